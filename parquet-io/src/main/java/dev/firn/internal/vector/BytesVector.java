@@ -1,0 +1,99 @@
+package dev.firn.internal.vector;
+
+import dev.firn.internal.schema.Values;
+import java.util.Arrays;
+
+/**
+ * Byte strings laid end to end: UTF-8 text, binary, fixed, uuids, and decimals of over 18 digits in
+ * the form of {@link Values#toFixedWidth}. A null is empty.
+ */
+public final class BytesVector extends ColumnVector {
+  private byte[] data = {};
+  private int[] offsets = {0};
+
+  /** The backing array, valid until the next append. */
+  public byte[] data() {
+    return data;
+  }
+
+  /** Where a row starts in {@link #data}, which is where the one before it ends. */
+  public int offset(int row) {
+    return offsets[row];
+  }
+
+  public int length(int row) {
+    return offsets[row + 1] - offsets[row];
+  }
+
+  public void append(byte[] bytes) {
+    append(bytes, 0, bytes.length);
+  }
+
+  public void append(byte[] bytes, int offset, int length) {
+    int start = allocate(length);
+    System.arraycopy(bytes, offset, data, start, length);
+  }
+
+  /** Appends a value for the caller to fill in, and returns its offset in {@link #data}. */
+  public int allocate(int length) {
+    reserve(1, length);
+    int start = offsets[size];
+    offsets[++size] = start + length;
+    return start;
+  }
+
+  @Override
+  public long heapBytes() {
+    return super.heapBytes() + data.length + (long) Integer.BYTES * offsets.length;
+  }
+
+  @Override
+  public long dataBytes() {
+    return offsets[size] + (long) Integer.BYTES * size;
+  }
+
+  @Override
+  void appendEmpty() {
+    allocate(0);
+  }
+
+  @Override
+  void copyRange(ColumnVector source, int from, int count) {
+    BytesVector other = (BytesVector) source;
+    int first = other.offsets[from];
+    int length = other.offsets[from + count] - first;
+    reserve(count, length);
+    int start = offsets[size];
+    System.arraycopy(other.data, first, data, start, length);
+    for (int i = 1; i <= count; i++) {
+      offsets[size + i] = other.offsets[from + i] - first + start;
+    }
+  }
+
+  @Override
+  void copyRows(ColumnVector source, int[] rows, int from, int count) {
+    BytesVector other = (BytesVector) source;
+    int total = 0;
+    for (int i = 0; i < count; i++) {
+      total = Math.addExact(total, other.length(rows[from + i]));
+    }
+    reserve(count, total);
+    int end = offsets[size];
+    for (int i = 0; i < count; i++) {
+      int row = rows[from + i];
+      int length = other.length(row);
+      System.arraycopy(other.data, other.offsets[row], data, end, length);
+      end += length;
+      offsets[size + i + 1] = end;
+    }
+  }
+
+  private void reserve(int rows, int bytes) {
+    if (size + rows >= offsets.length) {
+      offsets = Arrays.copyOf(offsets, grow(offsets.length, size + rows + 1));
+    }
+    if (bytes > data.length - offsets[size]) {
+      data = Arrays.copyOf(data, grow(data.length, Math.addExact(offsets[size], bytes)));
+    }
+  }
+}

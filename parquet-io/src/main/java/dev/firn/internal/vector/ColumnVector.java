@@ -1,0 +1,118 @@
+package dev.firn.internal.vector;
+
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Type;
+import java.util.Arrays;
+import java.util.UUID;
+
+/**
+ * A growing column of values with one slot for every row, null or not. It belongs to one thread.
+ *
+ * <p>Vectors know how values are laid out, not what they mean: {@link #of} gives the layout of each
+ * type. Whoever appends a value has checked that it fits the type.
+ */
+public abstract sealed class ColumnVector
+    permits IntVector, LongVector, BytesVector, StructVector, ListVector {
+  private static final boolean[] NO_NULLS = {};
+
+  int size;
+  private int nullCount;
+
+  /** Reaches only as far as the last null, so that appending a value never touches it. */
+  private boolean[] nulls = NO_NULLS;
+
+  /** An empty vector that takes next to no memory. */
+  public static ColumnVector of(Type type) {
+    return switch (type.kind()) {
+      case BOOLEAN, INT, DATE, FLOAT -> new IntVector();
+      case LONG, TIME, TIMESTAMP, TIMESTAMPTZ, DOUBLE -> new LongVector();
+      case DECIMAL ->
+          ((PrimitiveType) type).precision() <= PrimitiveType.MAX_LONG_PRECISION
+              ? new LongVector()
+              : new BytesVector();
+      case STRING, UUID, FIXED, BINARY -> new BytesVector();
+      case STRUCT -> new StructVector(type.fields());
+      case LIST -> new ListVector(of(type.fields().get(0).type()));
+      case MAP -> new ListVector(new StructVector(type.fields()));
+    };
+  }
+
+  public final int size() {
+    return size;
+  }
+
+  public final int nullCount() {
+    return nullCount;
+  }
+
+  public final boolean isNull(int row) {
+    return row < nulls.length && nulls[row];
+  }
+
+  public final void appendNull() {
+    markNull(size);
+    appendEmpty();
+  }
+
+  /** Appends {@code count} consecutive rows of a vector of the same layout. */
+  public final void appendRange(ColumnVector source, int from, int count) {
+    if (source.nullCount > 0) {
+      for (int i = 0; i < count; i++) {
+        if (source.isNull(from + i)) {
+          markNull(size + i);
+        }
+      }
+    }
+    copyRange(source, from, count);
+    size += count;
+  }
+
+  /** Appends the rows {@code rows[from]} to {@code rows[from + count - 1]} of a like vector. */
+  public final void appendRows(ColumnVector source, int[] rows, int from, int count) {
+    if (source.nullCount > 0) {
+      for (int i = 0; i < count; i++) {
+        if (source.isNull(rows[from + i])) {
+          markNull(size + i);
+        }
+      }
+    }
+    copyRows(source, rows, from, count);
+    size += count;
+  }
+
+  /** Removes every row and keeps the arrays. */
+  public void clear() {
+    if (nullCount > 0) {
+      Arrays.fill(nulls, 0, Math.min(size, nulls.length), false);
+    }
+    nullCount = 0;
+    size = 0;
+  }
+
+  /** The heap that this vector holds, used or not. */
+  public long heapBytes() {
+    return 96L + nulls.length;
+  }
+
+  /** The size of the values in this vector. */
+  public abstract long dataBytes();
+
+  /** Fills the slot of a null, and counts it. */
+  abstract void appendEmpty();
+
+  abstract void copyRange(ColumnVector source, int from, int count);
+
+  abstract void copyRows(ColumnVector source, int[] rows, int from, int count);
+
+  static int grow(int capacity, int needed) {
+    return Math.max(needed, (int) Math.min(Math.max(4, 2L * capacity), Integer.MAX_VALUE - 16));
+  }
+
+  private void markNull(int row) {
+    if (row >= nulls.length) {
+      nulls = Arrays.copyOf(nulls, grow(nulls.length, row + 1));
+    }
+    nulls[row] = true;
+    nullCount++;
+  }
+}

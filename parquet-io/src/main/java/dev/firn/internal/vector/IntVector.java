@@ -1,0 +1,58 @@
+package dev.firn.internal.vector;
+
+import java.util.Arrays;
+
+/** 32-bit slots: ints, dates, the raw bits of floats, and booleans as 0 or 1. */
+public final class IntVector extends ColumnVector {
+  private int[] values = {};
+
+  public int get(int row) {
+    return values[row];
+  }
+
+  /** The backing array, valid until the next append. */
+  public int[] values() {
+    return values;
+  }
+
+  public void append(int value) {
+    reserve(1);
+    values[size++] = value;
+  }
+
+  @Override
+  public long heapBytes() {
+    return super.heapBytes() + (long) Integer.BYTES * values.length;
+  }
+
+  @Override
+  public long dataBytes() {
+    return (long) Integer.BYTES * size;
+  }
+
+  @Override
+  void appendEmpty() {
+    append(0);
+  }
+
+  @Override
+  void copyRange(ColumnVector source, int from, int count) {
+    reserve(count);
+    System.arraycopy(((IntVector) source).values, from, values, size, count);
+  }
+
+  @Override
+  void copyRows(ColumnVector source, int[] rows, int from, int count) {
+    reserve(count);
+    int[] ints = ((IntVector) source).values;
+    for (int i = 0; i < count; i++) {
+      values[size + i] = ints[rows[from + i]];
+    }
+  }
+
+  private void reserve(int count) {
+    if (size + count > values.length) {
+      values = Arrays.copyOf(values, grow(values.length, size + count));
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package dev.firn.internal.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The order and binary form of single primitive values, held as {@link Type.Kind} describes. */
+public final class Values {
+  private Values() {}
+
+  /** Orders two values of one type: strings by code point, and -0.0 before 0.0 before NaN. */
+  @SuppressWarnings("unchecked")
+  public static int compare(Object left, Object right) {
+    if (left instanceof String text) {
+      return compareCodePoints(text, (String) right);
+    }
+    return ((Comparable<Object>) left).compareTo(right);
+  }
+
+  public static boolean isNaN(@Nullable Object value) {
+    return (value instanceof Float f && f.isNaN()) || (value instanceof Double d && d.isNaN());
+  }
+
+  /** The specification's single-value serialization, which bounds use. */
+  public static Bytes toBytes(PrimitiveType type, Object value) {
+    return switch (type.kind()) {
+      case BOOLEAN -> littleEndian((Boolean) value ? 1 : 0, 1);
+      case INT, DATE -> littleEndian((Integer) value, Integer.BYTES);
+      case LONG, TIME, TIMESTAMP, TIMESTAMPTZ -> littleEndian((Long) value, Long.BYTES);
+      case FLOAT -> littleEndian(Float.floatToRawIntBits((Float) value), Float.BYTES);
+      case DOUBLE -> littleEndian(Double.doubleToRawLongBits((Double) value), Double.BYTES);
+      case DECIMAL -> Bytes.wrap(((BigDecimal) value).unscaledValue().toByteArray());
+      case STRING -> Bytes.wrap(((String) value).getBytes(UTF_8));
+      default -> (Bytes) value;
+    };
+  }
+
+  /** Reverses {@link #toBytes}. Bounds from before a column was widened still have four bytes. */
+  public static Object fromBytes(PrimitiveType type, Bytes bytes) {
+    ByteBuffer buffer = ByteBuffer.wrap(bytes.toArray()).order(ByteOrder.LITTLE_ENDIAN);
+    boolean narrow = bytes.length() == Integer.BYTES;
+    return switch (type.kind()) {
+      case BOOLEAN -> buffer.get() != 0;
+      case INT, DATE -> buffer.getInt();
+      case LONG, TIME, TIMESTAMP, TIMESTAMPTZ -> narrow ? (long) buffer.getInt() : buffer.getLong();
+      case FLOAT -> buffer.getFloat();
+      case DOUBLE -> narrow ? (double) buffer.getFloat() : buffer.getDouble();
+      case DECIMAL -> new BigDecimal(new BigInteger(buffer.array()), type.scale());
+      case STRING -> new String(buffer.array(), UTF_8);
+      default -> bytes;
+    };
+  }
+
+  /** A decimal's unscaled value in two's complement, big-endian, at the width of its type. */
+  public static byte[] toFixedWidth(BigDecimal value, int width) {
+    byte[] shortest = value.unscaledValue().toByteArray();
+    byte[] fixed = new byte[width];
+    int padding = width - shortest.length;
+    Arrays.fill(fixed, 0, padding, (byte) (value.signum() < 0 ? -1 : 0));
+    System.arraycopy(shortest, 0, fixed, padding, shortest.length);
+    return fixed;
+  }
+
+  private static Bytes littleEndian(long bits, int length) {
+    byte[] bytes = new byte[length];
+    for (int i = 0; i < length; i++) {
+      bytes[i] = (byte) (bits >>> (i * Byte.SIZE));
+    }
+    return Bytes.wrap(bytes);
+  }
+
+  private static int compareCodePoints(String left, String right) {
+    int common = Math.min(left.length(), right.length());
+    for (int i = 0; i < common; i++) {
+      if (left.charAt(i) != right.charAt(i)) {
+        return Integer.compare(left.codePointAt(i), right.codePointAt(i));
+      }
+    }
+    return Integer.compare(left.length(), right.length());
+  }
+}

@@ -1,0 +1,176 @@
+package dev.firn.internal.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A local or mounted POSIX file system. It must support hard links. */
+public final class LocalStorage implements Storage {
+
+  @Override
+  public InputFile open(String location) throws IOException {
+    return new Input(location, FileChannel.open(Locations.toPath(location)));
+  }
+
+  @Override
+  public OutputFile create(String location) throws IOException {
+    return new Output(location, Locations.toPath(location).toAbsolutePath());
+  }
+
+  @Override
+  public boolean publish(String location, byte[] content) throws IOException {
+    Path target = Locations.toPath(location).toAbsolutePath();
+    Path temporary = temporarySibling(target);
+    try (Output output = new Output(location, temporary)) {
+      output.write(content, 0, content.length);
+      output.channel.force(true);
+      try {
+        // A rename would overwrite the winner of a race; a link fails instead.
+        Files.createLink(target, temporary);
+      } catch (FileAlreadyExistsException e) {
+        return false;
+      }
+      syncAncestors(target);
+      return true;
+    }
+  }
+
+  @Override
+  public void replace(String location, byte[] content) throws IOException {
+    Path target = Locations.toPath(location).toAbsolutePath();
+    Path temporary = temporarySibling(target);
+    try (Output output = new Output(location, temporary)) {
+      output.write(content, 0, content.length);
+      Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
+    }
+  }
+
+  @Override
+  public Optional<FileInfo> stat(String location) throws IOException {
+    try {
+      BasicFileAttributes file =
+          Files.readAttributes(Locations.toPath(location), BasicFileAttributes.class);
+      return Optional.of(new FileInfo(file.size(), file.lastModifiedTime().toInstant()));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public List<String> list(String directory) throws IOException {
+    try (Stream<Path> files = Files.list(Locations.toPath(directory))) {
+      return files
+          .filter(file -> !Files.isDirectory(file))
+          .map(file -> directory + "/" + file.getFileName())
+          .toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    }
+  }
+
+  @Override
+  public void delete(String location) throws IOException {
+    Files.deleteIfExists(Locations.toPath(location));
+  }
+
+  private static Path temporarySibling(Path target) {
+    return target.resolveSibling("." + UUID.randomUUID() + ".tmp");
+  }
+
+  /**
+   * Syncs the entries that lead to a file. Syncing only the directories made here would not do:
+   * another process may have made one and not synced it yet. A clean directory syncs at no cost.
+   */
+  private static void syncAncestors(Path file) throws IOException {
+    for (Path directory = file.getParent();
+        directory != null && Files.isWritable(directory) && Files.isReadable(directory);
+        directory = directory.getParent()) {
+      try (FileChannel channel = FileChannel.open(directory)) {
+        channel.force(true);
+      }
+    }
+  }
+
+  private record Input(String location, FileChannel channel) implements InputFile {
+    @Override
+    public long length() throws IOException {
+      return channel.size();
+    }
+
+    @Override
+    public void readFully(long position, byte[] buffer, int offset, int length) throws IOException {
+      ByteBuffer target = ByteBuffer.wrap(buffer, offset, length);
+      while (target.hasRemaining()) {
+        if (channel.read(target, position + target.position() - offset) < 0) {
+          throw new EOFException(location + " ends before byte " + (position + length));
+        }
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      channel.close();
+    }
+  }
+
+  private static final class Output implements OutputFile {
+    private final String location;
+    private final Path path;
+    private final FileChannel channel;
+    private boolean finished;
+
+    Output(String location, Path path) throws IOException {
+      this.location = location;
+      this.path = path;
+      Path parent = requireNonNull(path.getParent());
+      if (!Files.isDirectory(parent)) {
+        Files.createDirectories(parent);
+      }
+      this.channel =
+          FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    }
+
+    @Override
+    public String location() {
+      return location;
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      ByteBuffer source = ByteBuffer.wrap(bytes, offset, length);
+      while (source.hasRemaining()) {
+        channel.write(source);
+      }
+    }
+
+    @Override
+    public void finish() throws IOException {
+      channel.force(true);
+      channel.close();
+      syncAncestors(path);
+      finished = true;
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (!finished) {
+        channel.close();
+        Files.deleteIfExists(path);
+      }
+    }
+  }
+}

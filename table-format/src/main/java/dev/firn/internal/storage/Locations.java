@@ -1,0 +1,41 @@
+package dev.firn.internal.storage;
+
+import dev.firn.FirnException;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Turns what users type into the full URIs that table metadata holds. */
+public final class Locations {
+  private static final Pattern SCHEME = Pattern.compile("^[A-Za-z][A-Za-z0-9+.-]+:/");
+  private static final Pattern LOCAL =
+      Pattern.compile("^file:(?://(?:localhost)?(?=/))?(/(?!/).*)", Pattern.DOTALL);
+
+  private Locations() {}
+
+  /** A plain path or a {@code file:} URI as an absolute {@code file:///} URI. */
+  public static String normalize(String location) {
+    if (location.isBlank()) {
+      throw new FirnException("The table's path is empty");
+    }
+    return "file://" + toPath(location).toAbsolutePath().normalize();
+  }
+
+  /** The last segment of a location. */
+  public static String fileName(String location) {
+    return location.substring(location.lastIndexOf('/') + 1);
+  }
+
+  /** Like other Iceberg implementations, takes the path literally, without percent-decoding. */
+  public static Path toPath(String location) {
+    Matcher local = LOCAL.matcher(location);
+    if (local.matches()) {
+      return Path.of(local.group(1));
+    }
+    if (SCHEME.matcher(location).find()) {
+      throw new FirnException(
+          "Cannot reach '" + location + "': only plain paths and file:/// URIs are supported");
+    }
+    return Path.of(location);
+  }
+}

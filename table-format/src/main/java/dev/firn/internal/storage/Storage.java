@@ -1,0 +1,46 @@
+package dev.firn.internal.storage;
+
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Optional;
+
+/** A file system or object store. Locations are full URIs, taken literally. Thread-safe. */
+public interface Storage {
+  /**
+   * Opens a file for reading.
+   *
+   * @throws NoSuchFileException if it does not exist
+   */
+  InputFile open(String location) throws IOException;
+
+  /** Starts a new file at a location that nobody else will choose. */
+  OutputFile create(String location) throws IOException;
+
+  /**
+   * Makes a file appear whole and durable, unless one is there. Of racing callers, in any process,
+   * exactly one wins. After any other exception the file may or may not have appeared.
+   *
+   * @return false if a file was already there
+   */
+  boolean publish(String location, byte[] content) throws IOException;
+
+  /** Atomically creates or overwrites a file whose loss would be harmless. */
+  void replace(String location, byte[] content) throws IOException;
+
+  Optional<FileInfo> stat(String location) throws IOException;
+
+  /** The locations of the files directly in a directory; none if it does not exist. */
+  List<String> list(String directory) throws IOException;
+
+  /** Deletes a file if it exists. */
+  void delete(String location) throws IOException;
+
+  default byte[] readAll(String location) throws IOException {
+    try (InputFile file = open(location)) {
+      byte[] content = new byte[Math.toIntExact(file.length())];
+      file.readFully(0, content, 0, content.length);
+      return content;
+    }
+  }
+}
