@@ -18,9 +18,18 @@
   </licenses>
 
   <modules>
-    <module>test-support</module>
     <module>table-format</module>
+    <module>test-support</module>
     <module>parquet-io</module>
+    <module>flink-common</module>
+    <module>flink-sink</module>
+    <module>flink-source</module>
+    <module>flink-sql</module>
+    <module>compaction-job</module>
+    <module>examples</module>
+    <module>cli</module>
+    <module>e2e-tests</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -28,6 +37,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
 
     <flink.version>2.2.1</flink.version>
+    <flink.kafka.version>5.0.0-2.2</flink.kafka.version>
     <iceberg.version>1.12.0</iceberg.version>
     <jackson.version>2.23.0</jackson.version>
     <kafka.version>4.2.0</kafka.version>
@@ -98,6 +108,11 @@
       </dependency>
       <dependency>
         <groupId>dev.firn</groupId>
+        <artifactId>firn-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
         <artifactId>firn-test-support</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -106,6 +121,22 @@
         <groupId>org.apache.avro</groupId>
         <artifactId>avro</artifactId>
         <version>1.12.2</version>
+      </dependency>
+      <!-- Avro's choices, which would otherwise give way to Flink's older ones in the bundles. -->
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-compress</artifactId>
+        <version>1.28.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.20.0</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.20.0</version>
       </dependency>
       <dependency>
         <groupId>org.apache.parquet</groupId>
@@ -215,13 +246,18 @@
       </dependency>
       <dependency>
         <groupId>org.apache.flink</groupId>
+        <artifactId>flink-sql-gateway</artifactId>
+        <version>${flink.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.flink</groupId>
         <artifactId>flink-test-utils</artifactId>
         <version>${flink.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.flink</groupId>
         <artifactId>flink-connector-kafka</artifactId>
-        <version>5.0.0-2.2</version>
+        <version>${flink.kafka.version}</version>
       </dependency>
       <!-- Broker and clients must be the version that Flink's Kafka connector was built on. -->
       <dependency>
@@ -249,6 +285,11 @@
       <dependency>
         <groupId>org.apache.iceberg</groupId>
         <artifactId>iceberg-parquet</artifactId>
+        <version>${iceberg.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.iceberg</groupId>
+        <artifactId>iceberg-flink-runtime-2.1</artifactId>
         <version>${iceberg.version}</version>
       </dependency>
       <dependency>
@@ -319,10 +360,97 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
+          <executions>
+            <!-- For the launch scripts. -->
+            <execution>
+              <id>classpath</id>
+              <phase>package</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputFile>${project.build.directory}/classpath.txt</outputFile>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
+          <executions>
+            <!-- A jar that needs only Flink. zstd-jni binds native code by name and cannot move. -->
+            <execution>
+              <id>bundle</id>
+              <goals>
+                <goal>shade</goal>
+              </goals>
+              <configuration>
+                <shadedArtifactAttached>true</shadedArtifactAttached>
+                <shadedClassifierName>bundle</shadedClassifierName>
+                <createDependencyReducedPom>false</createDependencyReducedPom>
+                <artifactSet>
+                  <excludes>
+                    <!-- Flink ships these two. -->
+                    <exclude>org.slf4j:*</exclude>
+                    <exclude>org.xerial.snappy:*</exclude>
+                    <exclude>javax.annotation:*</exclude>
+                  </excludes>
+                </artifactSet>
+                <filters>
+                  <filter>
+                    <artifact>*:*</artifact>
+                    <excludes>
+                      <exclude>module-info.class</exclude>
+                      <exclude>META-INF/versions/**</exclude>
+                      <exclude>META-INF/maven/**</exclude>
+                      <exclude>META-INF/DEPENDENCIES</exclude>
+                      <exclude>META-INF/LICENSE*</exclude>
+                    </excludes>
+                  </filter>
+                </filters>
+                <relocations>
+                  <relocation>
+                    <pattern>com.fasterxml.jackson</pattern>
+                    <shadedPattern>dev.firn.internal.shaded.com.fasterxml.jackson</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.avro</pattern>
+                    <shadedPattern>dev.firn.internal.shaded.org.apache.avro</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.commons</pattern>
+                    <shadedPattern>dev.firn.internal.shaded.org.apache.commons</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.parquet</pattern>
+                    <shadedPattern>dev.firn.internal.shaded.org.apache.parquet</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>shaded.parquet</pattern>
+                    <shadedPattern>dev.firn.internal.shaded.shaded.parquet</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.jspecify</pattern>
+                    <shadedPattern>dev.firn.internal.shaded.org.jspecify</shadedPattern>
+                  </relocation>
+                </relocations>
+                <transformers>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                    <resource>META-INF/LICENSE</resource>
+                    <file>${maven.multiModuleProjectDirectory}/LICENSE</file>
+                  </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer">
+                    <projectName>Firn</projectName>
+                    <organizationName>The Firn authors</organizationName>
+                    <addHeader>false</addHeader>
+                  </transformer>
+                </transformers>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -361,6 +489,21 @@
   </build>
 
   <profiles>
+    <!-- Only the tests that need more than a JDK, which install their tools themselves. -->
+    <profile>
+      <id>e2e</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skipTests>true</skipTests>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- On unless -Dquick is given: Spotless and Error Prone on all code, NullAway on main code. -->
     <profile>
       <id>lint</id>

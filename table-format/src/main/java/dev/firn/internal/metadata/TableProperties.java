@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** A table's properties, with errors that name the property whose value is wrong. */
 public record TableProperties(Map<String, String> asMap) implements Serializable {
@@ -19,6 +20,12 @@ public record TableProperties(Map<String, String> asMap) implements Serializable
 
   public Optional<String> get(String key) {
     return Optional.ofNullable(asMap.get(key));
+  }
+
+  public Map<String, String> startingWith(String prefix) {
+    return asMap.entrySet().stream()
+        .filter(entry -> entry.getKey().startsWith(prefix))
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   /** A whole number from {@code min} to {@code max}. */

@@ -22,8 +22,27 @@ public final class Values {
     return ((Comparable<Object>) left).compareTo(right);
   }
 
+  /**
+   * The specification orders uuids as bytes, and Apache Iceberg's Java as two signed longs. Bounds
+   * that suit one make the other skip rows, so none are written unless they coincide.
+   */
+  public static boolean isOrderAgreed(PrimitiveType type, Object min, Object max) {
+    return type.kind() != Type.Kind.UUID || min.equals(max);
+  }
+
   public static boolean isNaN(@Nullable Object value) {
     return (value instanceof Float f && f.isNaN()) || (value instanceof Double d && d.isNaN());
+  }
+
+  /** A value from before its column was widened from int to long, or from float to double. */
+  public static @Nullable Object widen(PrimitiveType type, @Nullable Object value) {
+    if (value instanceof Integer narrow && type.kind() == Type.Kind.LONG) {
+      return narrow.longValue();
+    }
+    if (value instanceof Float narrow && type.kind() == Type.Kind.DOUBLE) {
+      return narrow.doubleValue();
+    }
+    return value;
   }
 
   /** The specification's single-value serialization, which bounds use. */

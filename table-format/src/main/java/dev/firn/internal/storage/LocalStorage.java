@@ -42,7 +42,10 @@ public final class LocalStorage implements Storage {
         // A rename would overwrite the winner of a race; a link fails instead.
         Files.createLink(target, temporary);
       } catch (FileAlreadyExistsException e) {
-        return false;
+        // NFS also says this when it repeats a request that had succeeded.
+        if (!Locations.isSame(target.toString(), temporary.toString())) {
+          return false;
+        }
       }
       syncAncestors(target);
       return true;
@@ -55,6 +58,8 @@ public final class LocalStorage implements Storage {
     Path temporary = temporarySibling(target);
     try (Output output = new Output(location, temporary)) {
       output.write(content, 0, content.length);
+      // Hadoop keeps a checksum beside each file that it writes, and would find this one corrupt.
+      Files.deleteIfExists(target.resolveSibling("." + target.getFileName() + ".crc"));
       Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
     }
   }

@@ -1,6 +1,9 @@
 package dev.firn.internal.storage;
 
 import dev.firn.FirnException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,6 +22,21 @@ public final class Locations {
       throw new FirnException("The table's path is empty");
     }
     return "file://" + toPath(location).toAbsolutePath().normalize();
+  }
+
+  /** Whether two locations lead to one existing file or directory. */
+  public static boolean isSame(String left, String right) throws IOException {
+    try {
+      return Files.isSameFile(toPath(left), toPath(right));
+    } catch (NoSuchFileException e) {
+      return false;
+    }
+  }
+
+  /** Equal for the spellings that writers have for one local file, such as file:/a and /a. */
+  public static String identity(String location) {
+    Matcher local = LOCAL.matcher(location);
+    return local.matches() ? local.group(1) : location;
   }
 
   /** The last segment of a location. */

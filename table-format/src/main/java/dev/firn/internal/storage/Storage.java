@@ -2,8 +2,10 @@ package dev.firn.internal.storage;
 
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import org.slf4j.LoggerFactory;
 
 /** A file system or object store. Locations are full URIs, taken literally. Thread-safe. */
 public interface Storage {
@@ -35,6 +37,18 @@ public interface Storage {
 
   /** Deletes a file if it exists. */
   void delete(String location) throws IOException;
+
+  /** Deletes files that nothing refers to. One that stays does no harm, so failures are logged. */
+  default void deleteQuietly(Collection<String> locations) {
+    for (String location : locations) {
+      try {
+        delete(location);
+      } catch (IOException e) {
+        LoggerFactory.getLogger(Storage.class)
+            .warn("Cannot delete the unused file {}", location, e);
+      }
+    }
+  }
 
   default byte[] readAll(String location) throws IOException {
     try (InputFile file = open(location)) {

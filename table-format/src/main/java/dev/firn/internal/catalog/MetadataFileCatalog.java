@@ -1,0 +1,41 @@
+package dev.firn.internal.catalog;
+
+import dev.firn.FirnException;
+import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.metadata.TableMetadataJson;
+import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.storage.Storage;
+import java.io.IOException;
+import java.util.Optional;
+
+/** One version of one table, read from its metadata file. It cannot be changed. */
+public record MetadataFileCatalog(Storage storage, String location) implements Catalog {
+  @Override
+  public Optional<TableMetadata> load(TableName name) throws IOException {
+    return storage.stat(location).isEmpty()
+        ? Optional.empty()
+        : Optional.of(TableMetadataJson.read(storage, location));
+  }
+
+  @Override
+  public TableMetadata create(TableName name, Layout layout, TableProperties properties) {
+    throw readOnly();
+  }
+
+  @Override
+  public TableMetadata commit(TableName name, Commit commit) {
+    throw readOnly();
+  }
+
+  @Override
+  public void checkWritable(TableName name, TableMetadata metadata) {
+    throw readOnly();
+  }
+
+  private FirnException readOnly() {
+    return new FirnException(
+        location
+            + " is a metadata file, which is read-only. Name the table's directory to change it");
+  }
+}

@@ -1,0 +1,94 @@
+package dev.firn.internal.catalog;
+
+import dev.firn.internal.metadata.History;
+import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.metadata.TableProperties;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** One step of a commit. */
+public sealed interface Update {
+  TableMetadata applyTo(TableMetadata metadata);
+
+  /** Adds a snapshot that no ref points to yet. */
+  record AddSnapshot(Snapshot snapshot) implements Update {
+    @Override
+    public TableMetadata applyTo(TableMetadata metadata) {
+      History history = metadata.history();
+      // A commit to another branch takes the sequence number without moving this one's ref.
+      if (snapshot.sequenceNumber() <= history.lastSequenceNumber()
+          || history.snapshots().containsKey(snapshot.snapshotId())) {
+        throw new CommitConflictException(
+            "Sequence number "
+                + snapshot.sequenceNumber()
+                + " or snapshot id "
+                + snapshot.snapshotId()
+                + " is taken");
+      }
+      return metadata.withHistory(history.withSnapshot(snapshot));
+    }
+  }
+
+  /** Creates or moves a branch or tag. */
+  record SetRef(String name, SnapshotRef ref) implements Update {
+    @Override
+    public TableMetadata applyTo(TableMetadata metadata) {
+      Snapshot target =
+          metadata
+              .history()
+              .snapshot(ref.snapshotId())
+              .orElseThrow(
+                  () ->
+                      new CommitConflictException("Snapshot " + ref.snapshotId() + " has expired"));
+      long timestamp = Math.max(target.timestampMillis(), metadata.lastUpdatedMillis());
+      return metadata.withHistory(metadata.history().withRef(name, ref, timestamp));
+    }
+  }
+
+  /** Drops a branch or tag. */
+  record RemoveRef(String name) implements Update {
+    @Override
+    public TableMetadata applyTo(TableMetadata metadata) {
+      return metadata.withHistory(metadata.history().withoutRef(name));
+    }
+  }
+
+  /** Expires snapshots that no ref points to. */
+  record RemoveSnapshots(Set<Long> snapshotIds) implements Update {
+    @Override
+    public TableMetadata applyTo(TableMetadata metadata) {
+      metadata
+          .history()
+          .refs()
+          .forEach(
+              (name, ref) -> {
+                if (snapshotIds.contains(ref.snapshotId())) {
+                  throw new CommitConflictException(
+                      "Ref '" + name + "' now points to snapshot " + ref.snapshotId());
+                }
+              });
+      return metadata.withoutSnapshots(snapshotIds);
+    }
+  }
+
+  /** Adds or overwrites properties. */
+  record SetProperties(Map<String, String> properties) implements Update {
+    @Override
+    public TableMetadata applyTo(TableMetadata metadata) {
+      return metadata.withProperties(metadata.properties().with(properties));
+    }
+  }
+
+  /** Removes properties, where they are set. */
+  record RemoveProperties(Set<String> keys) implements Update {
+    @Override
+    public TableMetadata applyTo(TableMetadata metadata) {
+      Map<String, String> kept = new HashMap<>(metadata.properties().asMap());
+      kept.keySet().removeAll(keys);
+      return metadata.withProperties(new TableProperties(kept));
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.firn.internal.commit;
+
+import dev.firn.FirnException;
+import dev.firn.internal.catalog.CommitConflictException;
+import dev.firn.internal.catalog.CommitUnknownException;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.table.Table;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits an operation optimistically.
+ *
+ * <ol>
+ *   <li>Load the table. If it holds a snapshot of an earlier attempt, that attempt succeeded.
+ *   <li>Let the operation check that very version and prepare its change against it.
+ *   <li>Hand the commit to the catalog, guarded by the refs that the operation saw.
+ *   <li>After a conflict, delete the attempt's manifests. After an unknown outcome, delete nothing:
+ *       the request may still be under way, and the guards let only one of the attempts land.
+ *   <li>Back off and start again.
+ * </ol>
+ */
+public final class CommitLoop {
+  private static final Logger LOG = LoggerFactory.getLogger(CommitLoop.class);
+
+  private final Table table;
+  private final Operation operation;
+  private final List<Attempt> inDoubt = new ArrayList<>();
+
+  private CommitLoop(Table table, Operation operation) {
+    this.table = table;
+    this.operation = operation;
+  }
+
+  /**
+   * Returns a version of the table that includes the change.
+   *
+   * @throws CommitUnknownException if the change may have been applied; otherwise it was not
+   */
+  public static TableMetadata commit(Table table, Operation operation) throws IOException {
+    CommitLoop loop = new CommitLoop(table, operation);
+    try {
+      return loop.run();
+    } catch (IOException | RuntimeException e) {
+      if (loop.inDoubt.isEmpty() || e instanceof CommitUnknownException) {
+        throw e;
+      }
+      throw new CommitUnknownException(
+          "A commit to " + table + " may have been applied: " + e.getMessage(), e);
+    }
+  }
+
+  private TableMetadata run() throws IOException {
+    TableMetadata base = table.refresh();
+    Backoff backoff = new Backoff(base.properties());
+    while (true) {
+      try {
+        return attempt(base);
+      } catch (CommitConflictException | CommitUnknownException e) {
+        LOG.debug("A commit to {} will be tried again", table, e);
+        if (!backoff.pause()) {
+          throw new FirnException(
+              "Gave up a commit to "
+                  + table
+                  + " after "
+                  + backoff.retries()
+                  + " retries (see the commit.retry.* table properties): "
+                  + e.getMessage(),
+              e);
+        }
+      }
+      base = table.refresh();
+      for (Attempt attempt : inDoubt) {
+        if (attempt.landedIn(base)) {
+          return base;
+        }
+      }
+    }
+  }
+
+  private TableMetadata attempt(TableMetadata base) throws IOException {
+    table.checkWritable();
+    Attempt attempt = new Attempt(table.storage(), base);
+    try {
+      prepare(attempt);
+      return attempt.isEmpty() ? base : table.commit(attempt.toCommit());
+    } catch (CommitUnknownException e) {
+      inDoubt.add(attempt);
+      throw e;
+    } catch (IOException | RuntimeException e) {
+      attempt.deleteFiles();
+      throw e;
+    }
+  }
+
+  private void prepare(Attempt attempt) throws IOException {
+    try {
+      operation.prepare(attempt);
+    } catch (NoSuchFileException e) {
+      // Expiry deletes the manifests of a base that others have overtaken.
+      if (table.refresh().history().equals(attempt.base().history())) {
+        throw e;
+      }
+      throw new CommitConflictException(
+          e.getFile() + " expired while the commit was being prepared");
+    }
+  }
+}

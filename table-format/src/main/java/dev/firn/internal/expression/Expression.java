@@ -1,0 +1,108 @@
+package dev.firn.internal.expression;
+
+import java.io.Serializable;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row filter with SQL's logic: a comparison with null is not true, and nor is its negation. There
+ * is no NOT node, since {@link #negate} pushes negation down to the predicates.
+ */
+public sealed interface Expression extends Serializable
+    permits Expression.Constant, Expression.And, Expression.Or, Predicate {
+
+  Expression negate();
+
+  /** Whether a row, given as its value for each field id, passes. */
+  boolean matches(IntFunction<@Nullable Object> row);
+
+  /** False only if no row within these ranges, given by field id, can pass. */
+  boolean mayMatch(IntFunction<ColumnRange> ranges);
+
+  /** This expression with each predicate replaced. */
+  Expression map(Function<Predicate, Expression> replacement);
+
+  default Expression and(Expression other) {
+    return this == Constant.TRUE ? other : other == Constant.TRUE ? this : new And(this, other);
+  }
+
+  default Expression or(Expression other) {
+    if (this == Constant.TRUE || other == Constant.TRUE) {
+      return Constant.TRUE;
+    }
+    return this == Constant.FALSE ? other : other == Constant.FALSE ? this : new Or(this, other);
+  }
+
+  /** Every row, or none. */
+  enum Constant implements Expression {
+    TRUE,
+    FALSE;
+
+    @Override
+    public Expression negate() {
+      return this == TRUE ? FALSE : TRUE;
+    }
+
+    @Override
+    public boolean matches(IntFunction<@Nullable Object> row) {
+      return this == TRUE;
+    }
+
+    @Override
+    public boolean mayMatch(IntFunction<ColumnRange> ranges) {
+      return this == TRUE;
+    }
+
+    @Override
+    public Expression map(Function<Predicate, Expression> replacement) {
+      return this;
+    }
+  }
+
+  /** Both sides hold. */
+  record And(Expression left, Expression right) implements Expression {
+    @Override
+    public Expression negate() {
+      return left.negate().or(right.negate());
+    }
+
+    @Override
+    public boolean matches(IntFunction<@Nullable Object> row) {
+      return left.matches(row) && right.matches(row);
+    }
+
+    @Override
+    public boolean mayMatch(IntFunction<ColumnRange> ranges) {
+      return left.mayMatch(ranges) && right.mayMatch(ranges);
+    }
+
+    @Override
+    public Expression map(Function<Predicate, Expression> replacement) {
+      return left.map(replacement).and(right.map(replacement));
+    }
+  }
+
+  /** Either side holds. */
+  record Or(Expression left, Expression right) implements Expression {
+    @Override
+    public Expression negate() {
+      return left.negate().and(right.negate());
+    }
+
+    @Override
+    public boolean matches(IntFunction<@Nullable Object> row) {
+      return left.matches(row) || right.matches(row);
+    }
+
+    @Override
+    public boolean mayMatch(IntFunction<ColumnRange> ranges) {
+      return left.mayMatch(ranges) || right.mayMatch(ranges);
+    }
+
+    @Override
+    public Expression map(Function<Predicate, Expression> replacement) {
+      return left.map(replacement).or(right.map(replacement));
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.firn.internal.manifest;
+
+import dev.firn.internal.schema.Bytes;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A manifest, as a manifest list describes it.
+ *
+ * @param counts absent only from format v1
+ * @param partitions one for each field of the spec; null if unknown
+ */
+public record ManifestFile(
+    String location,
+    long lengthBytes,
+    int specId,
+    boolean holdsDeletes,
+    long sequenceNumber,
+    long minSequenceNumber,
+    long addedSnapshotId,
+    @Nullable Counts counts,
+    @Nullable List<FieldSummary> partitions,
+    @Nullable Bytes keyMetadata) {
+
+  /** The entries of each status, and the rows in their files. */
+  public record Counts(
+      int addedFiles,
+      int existingFiles,
+      int deletedFiles,
+      long addedRows,
+      long existingRows,
+      long deletedRows) {
+    static final Counts ZERO = new Counts(0, 0, 0, 0, 0, 0);
+
+    Counts plus(ManifestEntry entry) {
+      long rows = entry.file().recordCount();
+      return switch (entry.status()) {
+        case ADDED ->
+            new Counts(
+                addedFiles + 1,
+                existingFiles,
+                deletedFiles,
+                addedRows + rows,
+                existingRows,
+                deletedRows);
+        case EXISTING ->
+            new Counts(
+                addedFiles,
+                existingFiles + 1,
+                deletedFiles,
+                addedRows,
+                existingRows + rows,
+                deletedRows);
+        case DELETED ->
+            new Counts(
+                addedFiles,
+                existingFiles,
+                deletedFiles + 1,
+                addedRows,
+                existingRows,
+                deletedRows + rows);
+      };
+    }
+  }
+
+  /** The values of one partition field. The bounds are null if every value is null or NaN. */
+  public record FieldSummary(
+      boolean containsNull,
+      @Nullable Boolean containsNaN,
+      @Nullable Bytes lowerBound,
+      @Nullable Bytes upperBound) {}
+
+  public ManifestFile {
+    partitions = partitions == null ? null : List.copyOf(partitions);
+  }
+
+  public boolean mayHaveLiveDeletes() {
+    return holdsDeletes && mayHaveLiveFiles();
+  }
+
+  public boolean mayHaveLiveFiles() {
+    return counts == null || counts.addedFiles() + counts.existingFiles() > 0;
+  }
+}

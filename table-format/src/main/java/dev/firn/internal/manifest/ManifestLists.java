@@ -1,0 +1,147 @@
+package dev.firn.internal.manifest;
+
+import static dev.firn.internal.manifest.AvroSchemas.BOOLEAN;
+import static dev.firn.internal.manifest.AvroSchemas.BYTES;
+import static dev.firn.internal.manifest.AvroSchemas.INT;
+import static dev.firn.internal.manifest.AvroSchemas.LONG;
+import static dev.firn.internal.manifest.AvroSchemas.STRING;
+import static dev.firn.internal.manifest.AvroSchemas.list;
+import static dev.firn.internal.manifest.AvroSchemas.optional;
+import static dev.firn.internal.manifest.AvroSchemas.record;
+import static dev.firn.internal.manifest.AvroSchemas.required;
+
+import dev.firn.FirnException;
+import dev.firn.internal.manifest.ManifestFile.Counts;
+import dev.firn.internal.manifest.ManifestFile.FieldSummary;
+import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.storage.Storage;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.avro.Schema;
+import org.apache.avro.io.Encoder;
+
+/** Reads and writes the file that lists a snapshot's manifests. */
+public final class ManifestLists {
+  private static final Schema SCHEMA =
+      record(
+          "manifest_file",
+          required(500, "manifest_path", STRING),
+          required(501, "manifest_length", LONG),
+          required(502, "partition_spec_id", INT),
+          required(517, "content", INT),
+          required(515, "sequence_number", LONG),
+          required(516, "min_sequence_number", LONG),
+          required(503, "added_snapshot_id", LONG),
+          required(504, "added_files_count", INT),
+          required(505, "existing_files_count", INT),
+          required(506, "deleted_files_count", INT),
+          required(512, "added_rows_count", LONG),
+          required(513, "existing_rows_count", LONG),
+          required(514, "deleted_rows_count", LONG),
+          optional(
+              507,
+              "partitions",
+              list(
+                  508,
+                  record(
+                      "r508",
+                      required(509, "contains_null", BOOLEAN),
+                      optional(518, "contains_nan", BOOLEAN),
+                      optional(510, "lower_bound", BYTES),
+                      optional(511, "upper_bound", BYTES)))),
+          optional(519, "key_metadata", BYTES));
+
+  private ManifestLists() {}
+
+  public static List<ManifestFile> read(Storage storage, Snapshot snapshot) throws IOException {
+    return AvroRecord.read(storage, snapshot.manifestList(), ManifestLists::decode);
+  }
+
+  public static void write(Storage storage, Snapshot snapshot, List<ManifestFile> manifests)
+      throws IOException {
+    Map<String, String> header =
+        Map.of(
+            "format-version", String.valueOf(TableMetadata.WRITTEN_FORMAT_VERSION),
+            "snapshot-id", String.valueOf(snapshot.snapshotId()),
+            "parent-snapshot-id", String.valueOf(snapshot.parentId()),
+            "sequence-number", String.valueOf(snapshot.sequenceNumber()));
+    AvroOutput<ManifestFile> output = new AvroOutput<>(SCHEMA, header, ManifestLists::encode);
+    for (ManifestFile manifest : manifests) {
+      output.append(manifest);
+    }
+    output.store(storage, snapshot.manifestList());
+  }
+
+  private static ManifestFile decode(AvroRecord in) {
+    boolean counted =
+        IntStream.of(504, 505, 506, 512, 513, 514).allMatch(id -> in.value(id) != null);
+    return new ManifestFile(
+        (String) in.required(500),
+        in.longValue(501),
+        in.intValue(502),
+        in.longValue(517, 0) != 0,
+        in.longValue(515, 0),
+        in.longValue(516, 0),
+        in.longValue(503),
+        counted
+            ? new Counts(
+                in.intValue(504),
+                in.intValue(505),
+                in.intValue(506),
+                in.longValue(512),
+                in.longValue(513),
+                in.longValue(514))
+            : null,
+        in.value(507) == null
+            ? null
+            : in.records(507).stream().map(ManifestLists::decodeSummary).toList(),
+        (Bytes) in.value(519));
+  }
+
+  private static FieldSummary decodeSummary(AvroRecord in) {
+    return new FieldSummary(
+        (Boolean) in.required(509),
+        (Boolean) in.value(518),
+        (Bytes) in.value(510),
+        (Bytes) in.value(511));
+  }
+
+  private static void encode(Encoder out, ManifestFile manifest) throws IOException {
+    Counts counts = manifest.counts();
+    if (counts == null) {
+      throw new FirnException(
+          "Manifest "
+              + manifest.location()
+              + " has no file counts, which format v2 requires; rewrite the table's manifests");
+    }
+    out.writeString(manifest.location());
+    out.writeLong(manifest.lengthBytes());
+    out.writeInt(manifest.specId());
+    out.writeInt(manifest.holdsDeletes() ? 1 : 0);
+    out.writeLong(manifest.sequenceNumber());
+    out.writeLong(manifest.minSequenceNumber());
+    out.writeLong(manifest.addedSnapshotId());
+    out.writeInt(counts.addedFiles());
+    out.writeInt(counts.existingFiles());
+    out.writeInt(counts.deletedFiles());
+    out.writeLong(counts.addedRows());
+    out.writeLong(counts.existingRows());
+    out.writeLong(counts.deletedRows());
+    AvroOutput.optional(
+        out,
+        manifest.partitions(),
+        (encoder, summaries) -> AvroOutput.list(encoder, summaries, ManifestLists::encodeSummary));
+    AvroOutput.optional(out, manifest.keyMetadata(), AvroOutput::bytes);
+  }
+
+  private static void encodeSummary(Encoder out, FieldSummary summary) throws IOException {
+    out.writeBoolean(summary.containsNull());
+    AvroOutput.optional(out, summary.containsNaN(), Encoder::writeBoolean);
+    AvroOutput.optional(out, summary.lowerBound(), AvroOutput::bytes);
+    AvroOutput.optional(out, summary.upperBound(), AvroOutput::bytes);
+  }
+}

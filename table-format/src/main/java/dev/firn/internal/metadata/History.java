@@ -1,0 +1,103 @@
+package dev.firn.internal.metadata;
+
+import dev.firn.FirnException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's snapshots and the refs that point to them.
+ *
+ * @param snapshots by id, in the order in which they were added
+ * @param log each change of the current snapshot, oldest first
+ */
+public record History(
+    long lastSequenceNumber,
+    Map<Long, Snapshot> snapshots,
+    Map<String, SnapshotRef> refs,
+    List<LogEntry> log) {
+  public static final History EMPTY = new History(0, Map.of(), Map.of(), List.of());
+
+  /** When a snapshot became the current one. */
+  public record LogEntry(long timestampMillis, long snapshotId) {}
+
+  public History {
+    snapshots = Collections.unmodifiableMap(new LinkedHashMap<>(snapshots));
+    refs = Collections.unmodifiableMap(new LinkedHashMap<>(refs));
+    log = List.copyOf(log);
+    for (Map.Entry<String, SnapshotRef> ref : refs.entrySet()) {
+      if (!snapshots.containsKey(ref.getValue().snapshotId())) {
+        throw new FirnException(
+            "Ref '"
+                + ref.getKey()
+                + "' points to snapshot "
+                + ref.getValue().snapshotId()
+                + ", which does not exist");
+      }
+    }
+  }
+
+  public Optional<Snapshot> snapshot(@Nullable Long snapshotId) {
+    return Optional.ofNullable(snapshots.get(snapshotId));
+  }
+
+  public Optional<Snapshot> head(String ref) {
+    return Optional.ofNullable(refs.get(ref)).flatMap(found -> snapshot(found.snapshotId()));
+  }
+
+  public Optional<Snapshot> current() {
+    return head(SnapshotRef.MAIN);
+  }
+
+  /** A ref's snapshot and its ancestors, newest first, as far back as they are retained. */
+  public List<Snapshot> ancestors(String ref) {
+    List<Snapshot> ancestors = new ArrayList<>();
+    for (Optional<Snapshot> next = head(ref);
+        next.isPresent();
+        next = snapshot(next.get().parentId())) {
+      if (ancestors.size() == snapshots.size()) {
+        throw new FirnException("The parents of ref '" + ref + "' form a cycle");
+      }
+      ancestors.add(next.get());
+    }
+    return ancestors;
+  }
+
+  public History withSnapshot(Snapshot snapshot) {
+    Map<Long, Snapshot> added = new LinkedHashMap<>(snapshots);
+    added.put(snapshot.snapshotId(), snapshot);
+    return new History(snapshot.sequenceNumber(), added, refs, log);
+  }
+
+  public History withRef(String name, SnapshotRef ref, long timestampMillis) {
+    Map<String, SnapshotRef> changed = new LinkedHashMap<>(refs);
+    changed.put(name, ref);
+    List<LogEntry> newLog = new ArrayList<>(log);
+    if (name.equals(SnapshotRef.MAIN)) {
+      newLog.add(new LogEntry(timestampMillis, ref.snapshotId()));
+    }
+    return new History(lastSequenceNumber, snapshots, changed, newLog);
+  }
+
+  public History withoutRef(String name) {
+    Map<String, SnapshotRef> changed = new LinkedHashMap<>(refs);
+    changed.remove(name);
+    return new History(lastSequenceNumber, snapshots, changed, log);
+  }
+
+  /** The log restarts after its last removed entry, since time travel over a gap would mislead. */
+  public History withoutSnapshots(Set<Long> snapshotIds) {
+    Map<Long, Snapshot> kept = new LinkedHashMap<>(snapshots);
+    kept.keySet().removeAll(snapshotIds);
+    int start = log.size();
+    while (start > 0 && kept.containsKey(log.get(start - 1).snapshotId())) {
+      start--;
+    }
+    return new History(lastSequenceNumber, kept, refs, log.subList(start, log.size()));
+  }
+}

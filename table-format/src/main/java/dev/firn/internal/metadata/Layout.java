@@ -1,0 +1,65 @@
+package dev.firn.internal.metadata;
+
+import dev.firn.FirnException;
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.StructType;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Every schema and partition spec that a table's files may have, and which ones are current. */
+public record Layout(
+    List<Schema> schemas,
+    int currentSchemaId,
+    int lastColumnId,
+    List<PartitionSpec> specs,
+    int defaultSpecId,
+    int lastPartitionId)
+    implements Serializable {
+
+  public Layout {
+    schemas = List.copyOf(schemas);
+    specs = List.copyOf(specs);
+  }
+
+  public static Layout of(Schema schema, PartitionSpec spec) {
+    return new Layout(
+        List.of(schema),
+        schema.schemaId(),
+        schema.highestFieldId(),
+        List.of(spec),
+        spec.specId(),
+        spec.highestFieldId());
+  }
+
+  public Schema schema() {
+    return schema(currentSchemaId);
+  }
+
+  public Schema schema(int schemaId) {
+    return schemas.stream()
+        .filter(schema -> schema.schemaId() == schemaId)
+        .findFirst()
+        .orElseThrow(() -> new FirnException("The table has no schema " + schemaId));
+  }
+
+  public PartitionSpec spec() {
+    return spec(defaultSpecId);
+  }
+
+  public PartitionSpec spec(int specId) {
+    return specs.stream()
+        .filter(spec -> spec.specId() == specId)
+        .findFirst()
+        .orElseThrow(() -> new FirnException("The table has no partition spec " + specId));
+  }
+
+  public StructType partitionType(int specId) {
+    List<Schema> newestFirst = new ArrayList<>(schemas);
+    Collections.reverse(newestFirst);
+    newestFirst.add(0, schema());
+    return spec(specId).partitionType(newestFirst);
+  }
+}

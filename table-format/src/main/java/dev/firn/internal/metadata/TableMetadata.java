@@ -1,0 +1,161 @@
+package dev.firn.internal.metadata;
+
+import dev.firn.internal.json.Json;
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.schema.Schema;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * One version of a table.
+ *
+ * @param metadataLog earlier versions, oldest first
+ * @param otherKeys as JSON, the keys that Firn does not interpret but hands on, such as sort orders
+ */
+public record TableMetadata(
+    int formatVersion,
+    String uuid,
+    String location,
+    long lastUpdatedMillis,
+    Layout layout,
+    TableProperties properties,
+    History history,
+    List<LogEntry> metadataLog,
+    Map<String, String> otherKeys) {
+
+  public static final int WRITTEN_FORMAT_VERSION = 2;
+
+  private static final String FORMAT_VERSION = "format-version";
+
+  /** An earlier metadata file. */
+  public record LogEntry(long timestampMillis, String metadataFile) {}
+
+  public TableMetadata {
+    metadataLog = List.copyOf(metadataLog);
+    otherKeys = Collections.unmodifiableMap(new LinkedHashMap<>(otherKeys));
+  }
+
+  /** The first version of a new table. */
+  public static TableMetadata create(String location, Layout layout, TableProperties properties) {
+    if (properties.number(FORMAT_VERSION, WRITTEN_FORMAT_VERSION, 1) != WRITTEN_FORMAT_VERSION) {
+      throw properties.invalid(FORMAT_VERSION, "2");
+    }
+    Map<String, String> stored = new HashMap<>(properties.asMap());
+    stored.remove(FORMAT_VERSION);
+    // Iceberg's Java library falls back to gzip for tables that name no codec.
+    stored.putIfAbsent("write.parquet.compression-codec", "zstd");
+    // A stream writes a version every few seconds, and each repeats the whole history.
+    stored.putIfAbsent("write.metadata.delete-after-commit.enabled", "true");
+    return new TableMetadata(
+        WRITTEN_FORMAT_VERSION,
+        UUID.randomUUID().toString(),
+        location,
+        System.currentTimeMillis(),
+        layout,
+        new TableProperties(stored),
+        History.EMPTY,
+        List.of(),
+        Map.of("default-sort-order-id", "0", "sort-orders", "[{\"order-id\":0,\"fields\":[]}]"));
+  }
+
+  public Schema schema() {
+    return layout.schema();
+  }
+
+  public PartitionSpec spec() {
+    return layout.spec();
+  }
+
+  public String dataLocation() {
+    return directory("write.data.path", "data");
+  }
+
+  public String manifestLocation() {
+    return directory("write.metadata.path", "metadata");
+  }
+
+  /** The time of a change made now. It never runs backwards, which other readers would reject. */
+  public long nextTimestampMillis() {
+    return Math.max(System.currentTimeMillis(), lastUpdatedMillis);
+  }
+
+  public TableMetadata withProperties(TableProperties changed) {
+    return with(changed, history, otherKeys);
+  }
+
+  public TableMetadata withHistory(History changed) {
+    return with(properties, changed, otherKeys);
+  }
+
+  /** Removes snapshots, and the statistics that describe them. */
+  public TableMetadata withoutSnapshots(Set<Long> snapshotIds) {
+    Map<String, String> kept = new LinkedHashMap<>(otherKeys);
+    for (String key : List.of("statistics", "partition-statistics")) {
+      kept.computeIfPresent(
+          key,
+          (unused, json) ->
+              Json.array()
+                  .addAll(
+                      Json.parse(json)
+                          .valueStream()
+                          .filter(
+                              file -> !snapshotIds.contains(Json.longValue(file, "snapshot-id")))
+                          .toList())
+                  .toString());
+    }
+    return with(properties, history.withoutSnapshots(snapshotIds), kept);
+  }
+
+  /** Stamps this as the version that follows one stored at {@code previousFile}. */
+  public TableMetadata succeeding(TableMetadata previous, String previousFile) {
+    List<LogEntry> log = new ArrayList<>(metadataLog);
+    log.add(new LogEntry(previous.lastUpdatedMillis, previousFile));
+    log = log.subList(Math.max(0, log.size() - previousVersionsMax()), log.size());
+    long timestamp =
+        Math.max(
+            nextTimestampMillis(), history.current().map(Snapshot::timestampMillis).orElse(0L));
+    return new TableMetadata(
+        formatVersion, uuid, location, timestamp, layout, properties, history, log, otherKeys);
+  }
+
+  public boolean isGzipped() {
+    return properties
+        .get("write.metadata.compression-codec")
+        .filter("gzip"::equalsIgnoreCase)
+        .isPresent();
+  }
+
+  public int previousVersionsMax() {
+    return (int)
+        Math.max(
+            1,
+            properties.number("write.metadata.previous-versions-max", 100, 0, Integer.MAX_VALUE));
+  }
+
+  private TableMetadata with(
+      TableProperties newProperties, History newHistory, Map<String, String> newKeys) {
+    return new TableMetadata(
+        formatVersion,
+        uuid,
+        location,
+        lastUpdatedMillis,
+        layout,
+        newProperties,
+        newHistory,
+        metadataLog,
+        newKeys);
+  }
+
+  private String directory(String property, String child) {
+    return properties
+        .get(property)
+        .orElse(location.replaceFirst("/+$", "") + "/" + child)
+        .replaceFirst("/+$", "");
+  }
+}

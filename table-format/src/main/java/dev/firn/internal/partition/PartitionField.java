@@ -1,0 +1,7 @@
+package dev.firn.internal.partition;
+
+import java.io.Serializable;
+
+/** One element of the partition tuple: a transform of the column with id {@code sourceId}. */
+public record PartitionField(int sourceId, int fieldId, String name, Transform transform)
+    implements Serializable {}

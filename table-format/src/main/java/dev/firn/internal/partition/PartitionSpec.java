@@ -1,0 +1,44 @@
+package dev.firn.internal.partition;
+
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.StructType;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+
+/** How rows are divided into partitions, as of one point in a table's history. */
+public record PartitionSpec(int specId, List<PartitionField> fields) implements Serializable {
+  public static final int FIRST_FIELD_ID = 1000;
+  public static final PartitionSpec UNPARTITIONED = new PartitionSpec(0, List.of());
+
+  public PartitionSpec {
+    fields = List.copyOf(fields);
+  }
+
+  public int highestFieldId() {
+    return fields.stream().mapToInt(PartitionField::fieldId).max().orElse(FIRST_FIELD_ID - 1);
+  }
+
+  /**
+   * The type of this spec's tuples.
+   *
+   * @param schemas where to look for source columns, newest first, since some may have been dropped
+   */
+  public StructType partitionType(List<Schema> schemas) {
+    List<Field> tuple = new ArrayList<>();
+    for (PartitionField field : fields) {
+      // Without a source the field can still be read, since manifests describe themselves.
+      PrimitiveType source =
+          schemas.stream()
+              .flatMap(schema -> schema.column(field.sourceId()).stream())
+              .map(column -> (PrimitiveType) column.type())
+              .findFirst()
+              .orElse(PrimitiveType.STRING);
+      tuple.add(
+          Field.optional(field.fieldId(), field.name(), field.transform().resultType(source)));
+    }
+    return new StructType(tuple);
+  }
+}

@@ -1,0 +1,92 @@
+package dev.firn.internal.table;
+
+import dev.firn.FirnException;
+import dev.firn.internal.catalog.Catalog;
+import dev.firn.internal.catalog.Commit;
+import dev.firn.internal.catalog.TableName;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.storage.Storage;
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * One table, and the newest version of it that has been seen. It belongs to one thread at a time.
+ */
+public final class Table {
+  private final Catalog catalog;
+  private final TableName name;
+  private final Storage storage;
+  private TableMetadata metadata;
+
+  private Table(Catalog catalog, TableName name, Storage storage, TableMetadata metadata) {
+    this.catalog = catalog;
+    this.name = name;
+    this.storage = storage;
+    this.metadata = metadata;
+  }
+
+  public static Optional<Table> load(Catalog catalog, TableName name, Storage storage)
+      throws IOException {
+    return catalog.load(name).map(metadata -> new Table(catalog, name, storage, metadata));
+  }
+
+  public Storage storage() {
+    return storage;
+  }
+
+  public TableMetadata metadata() {
+    return metadata;
+  }
+
+  /** Loads the current version, and refuses another table that has taken this one's name. */
+  public TableMetadata refresh() throws IOException {
+    TableMetadata loaded =
+        catalog
+            .load(name)
+            .orElseThrow(() -> new FirnException("The table " + this + " has been dropped"));
+    checkUuid(metadata.uuid(), loaded);
+    metadata = loaded;
+    return loaded;
+  }
+
+  /** Refuses unless this is the table that had this UUID. */
+  public Table requireUuid(String uuid) {
+    checkUuid(uuid, metadata);
+    return this;
+  }
+
+  public void checkWritable() throws IOException {
+    if (metadata.formatVersion() != TableMetadata.WRITTEN_FORMAT_VERSION) {
+      throw new FirnException(
+          "The table "
+              + this
+              + " has format version "
+              + metadata.formatVersion()
+              + ", and Firn writes only version 2");
+    }
+    catalog.checkWritable(name, metadata);
+  }
+
+  /** One attempt, as {@link Catalog#commit} describes it. */
+  public TableMetadata commit(Commit commit) throws IOException {
+    metadata = catalog.commit(name, commit);
+    return metadata;
+  }
+
+  private static void checkUuid(String expected, TableMetadata actual) {
+    if (!actual.uuid().equalsIgnoreCase(expected)) {
+      throw new FirnException(
+          "The table "
+              + actual.location()
+              + " has been replaced by another: its UUID was "
+              + expected
+              + " and is now "
+              + actual.uuid());
+    }
+  }
+
+  @Override
+  public String toString() {
+    return metadata.location();
+  }
+}

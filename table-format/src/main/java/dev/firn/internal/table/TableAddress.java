@@ -1,0 +1,62 @@
+package dev.firn.internal.table;
+
+import dev.firn.FirnException;
+import dev.firn.internal.catalog.Catalog;
+import dev.firn.internal.catalog.CommitConflictException;
+import dev.firn.internal.catalog.DirectoryCatalog;
+import dev.firn.internal.catalog.MetadataFileCatalog;
+import dev.firn.internal.catalog.TableName;
+import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.storage.LocalStorage;
+import dev.firn.internal.storage.Locations;
+import dev.firn.internal.storage.Storage;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Optional;
+
+/** Where a table is, in a form that can travel to the processes that open it. */
+public record TableAddress(String location) implements Serializable {
+
+  /** From a table's directory, or one of its metadata files, as a path or URI. */
+  public static TableAddress of(String path) {
+    return new TableAddress(Locations.normalize(path));
+  }
+
+  public Storage storage() {
+    return new LocalStorage();
+  }
+
+  public Table open() throws IOException {
+    return find().orElseThrow(() -> new FirnException("There is no Iceberg table at " + location));
+  }
+
+  public Optional<Table> find() throws IOException {
+    return Table.load(catalog(), name(), storage());
+  }
+
+  /** Creates the table, or opens it if somebody else has been faster. */
+  public Table createIfMissing(Layout layout, TableProperties properties) throws IOException {
+    try {
+      catalog().create(name(), layout, properties);
+    } catch (CommitConflictException exists) {
+      // The caller compares the table that won with what it wanted.
+    }
+    return open();
+  }
+
+  private Catalog catalog() {
+    return location.endsWith(".metadata.json") || location.endsWith(".metadata.json.gz")
+        ? new MetadataFileCatalog(storage(), location)
+        : new DirectoryCatalog(storage(), location.substring(0, location.lastIndexOf('/')));
+  }
+
+  private TableName name() {
+    return TableName.of(Locations.fileName(location));
+  }
+
+  @Override
+  public String toString() {
+    return location;
+  }
+}

@@ -1,0 +1,276 @@
+package dev.firn.internal.commit;
+
+import static dev.firn.internal.TestTables.appending;
+import static dev.firn.internal.TestTables.file;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.internal.HookedStorage;
+import dev.firn.internal.TestTables;
+import dev.firn.internal.catalog.CommitUnknownException;
+import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.scan.Scan;
+import dev.firn.internal.storage.Locations;
+import dev.firn.internal.table.Table;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.Snapshot;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CommitTest {
+  @TempDir Path path;
+
+  private static Operation replacing(DataFile removed, DataFile added) {
+    return attempt ->
+        attempt.addSnapshot(
+            SnapshotRef.MAIN, FileChanges.replace(List.of(removed), List.of(added)), Map.of());
+  }
+
+  private long avroFiles() throws IOException {
+    try (Stream<Path> files = Files.list(path.resolve("metadata"))) {
+      return files.filter(name -> name.toString().endsWith(".avro")).count();
+    }
+  }
+
+  /** Runs {@code interference} between the first attempt's preparation and its commit. */
+  private static Operation overtaken(Operation operation, Table other, Operation interference) {
+    AtomicBoolean first = new AtomicBoolean(true);
+    return attempt -> {
+      operation.prepare(attempt);
+      if (first.getAndSet(false)) {
+        CommitLoop.commit(other, interference);
+      }
+    };
+  }
+
+  @Test
+  void aConflictIsRetriedOnTheNewBaseAndLeavesNoFiles() throws IOException {
+    Table table = TestTables.create(path, Map.of());
+    CommitLoop.commit(
+        table,
+        overtaken(
+            appending(file("slow", 0, 0)),
+            TestTables.create(path, Map.of()),
+            appending(file("fast", 0, 0))));
+
+    assertThat(TestTables.namesInIceberg(path)).containsExactlyInAnyOrder("slow", "fast");
+    assertThat(avroFiles()).isEqualTo(4);
+  }
+
+  @Test
+  void aCommitToAnotherBranchTakesTheSequenceNumber() throws IOException {
+    Table table = TestTables.create(path, Map.of());
+    CommitLoop.commit(
+        table,
+        overtaken(
+            appending(file("main", 0, 0)),
+            TestTables.create(path, Map.of()),
+            attempt ->
+                attempt.addSnapshot(
+                    "audit", FileChanges.append(List.of(file("audit", 0, 0))), Map.of())));
+
+    assertThat(TestTables.namesInIceberg(path)).containsExactly("main");
+    assertThat(TestTables.inIceberg(path).currentSnapshot().sequenceNumber()).isEqualTo(2);
+  }
+
+  @Test
+  void oneCommitCanHoldSeveralSnapshots() throws IOException {
+    CommitLoop.commit(
+        TestTables.create(path, Map.of()),
+        attempt -> {
+          appending(file("a", 0, 0)).prepare(attempt);
+          appending(file("b", 0, 0)).prepare(attempt);
+        });
+
+    assertThat(path.resolve("metadata/version-hint.text")).hasContent("2");
+    assertThat(TestTables.inIceberg(path).snapshots())
+        .extracting(Snapshot::sequenceNumber)
+        .containsExactly(1L, 2L);
+    assertThat(TestTables.namesInIceberg(path)).containsExactlyInAnyOrder("a", "b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anUnknownOutcomeIsSettledByLooking(boolean applied) throws IOException {
+    TestTables.create(path, Map.of());
+    AtomicBoolean first = new AtomicBoolean(true);
+    Table table =
+        TestTables.open(
+            path,
+            new HookedStorage() {
+              @Override
+              public boolean publish(String location, byte[] content) throws IOException {
+                if (!first.getAndSet(false)) {
+                  return super.publish(location, content);
+                }
+                throw new IOException(
+                    "no reply, and published: " + (applied && super.publish(location, content)));
+              }
+            });
+
+    TestTables.append(table, "a");
+
+    assertThat(TestTables.namesInIceberg(path)).containsExactly("a");
+    assertThat(avroFiles()).as("nothing is deleted while in doubt").isEqualTo(applied ? 2 : 4);
+  }
+
+  @Test
+  void givingUpInDoubtSaysSo() throws IOException {
+    TestTables.create(path, Map.of("commit.retry.num-retries", "2"));
+    Table table =
+        TestTables.open(
+            path,
+            new HookedStorage() {
+              @Override
+              public boolean publish(String location, byte[] content) throws IOException {
+                throw new IOException("disk on fire");
+              }
+            });
+    assertThatThrownBy(() -> TestTables.append(table, "a"))
+        .isInstanceOf(CommitUnknownException.class)
+        .hasMessageContainingAll("2 retries", "disk on fire");
+  }
+
+  @Test
+  void expiryOfTheBaseDoesNotFailAWriter() throws IOException {
+    Table table = TestTables.create(path, Map.of());
+    TestTables.append(table, "a");
+    AtomicBoolean first = new AtomicBoolean(true);
+    CommitLoop.commit(
+        table,
+        attempt -> {
+          if (first.getAndSet(false)) {
+            TestTables.append(TestTables.create(path, Map.of()), "b");
+            TestTables.inIceberg(path).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+          }
+          appending(file("c", 0, 0)).prepare(attempt);
+        });
+    assertThat(TestTables.namesInIceberg(path)).containsExactlyInAnyOrder("a", "b", "c");
+  }
+
+  @Test
+  void manifestsMergeAsTheyAccumulateAndFilesKeepTheirSequenceNumbers() throws IOException {
+    Table table = TestTables.create(path, Map.of("commit.manifest.min-count-to-merge", "5"));
+    for (int i = 1; i <= 23; i++) {
+      CommitLoop.commit(table, appending(file(String.valueOf(i), i, 0)));
+    }
+
+    org.apache.iceberg.Table iceberg = TestTables.inIceberg(path);
+    assertThat(iceberg.snapshots())
+        .allSatisfy(
+            snapshot ->
+                assertThat(snapshot.allManifests(iceberg.io())).hasSizeLessThanOrEqualTo(5));
+    try (var tasks = iceberg.newScan().planFiles()) {
+      assertThat(tasks)
+          .hasSize(23)
+          .allSatisfy(
+              task ->
+                  assertThat(task.file().location())
+                      .endsWith("/" + task.file().dataSequenceNumber())
+                      .endsWith("/" + task.file().fileSequenceNumber()));
+    }
+    try (var tasks =
+        iceberg
+            .newIncrementalAppendScan()
+            .fromSnapshotExclusive(iceberg.history().get(3).snapshotId())
+            .planFiles()) {
+      assertThat(tasks).hasSize(19);
+    }
+  }
+
+  @Test
+  void aLargeAppendIsSplitOverManifests() throws IOException {
+    Table table = TestTables.create(path, Map.of("commit.manifest.target-size-bytes", "10000"));
+    CommitLoop.commit(
+        table,
+        appending(
+            IntStream.range(0, 5_000).mapToObj(i -> file("f" + i, i, i)).toArray(DataFile[]::new)));
+
+    org.apache.iceberg.Table iceberg = TestTables.inIceberg(path);
+    assertThat(iceberg.currentSnapshot().allManifests(iceberg.io())).hasSizeGreaterThan(1);
+    assertThat(TestTables.namesInIceberg(path)).hasSize(5_000).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void aReplaceSurvivesAnAppendAndSaysWhatItDid() throws IOException {
+    Table table = TestTables.create(path, Map.of());
+    CommitLoop.commit(table, appending(file("a", 0, 0), file("b", 0, 0)));
+    CommitLoop.commit(
+        table,
+        overtaken(
+            replacing(file("a", 0, 0), file("a2", 0, 0)),
+            TestTables.create(path, Map.of()),
+            appending(file("c", 0, 0))));
+
+    assertThat(TestTables.namesInIceberg(path)).containsExactlyInAnyOrder("a2", "b", "c");
+    Snapshot snapshot = TestTables.inIceberg(path).currentSnapshot();
+    assertThat(snapshot.operation()).isEqualTo("replace");
+    assertThat(snapshot.summary())
+        .containsAllEntriesOf(
+            Map.of(
+                "added-data-files",
+                "1",
+                "deleted-data-files",
+                "1",
+                "total-data-files",
+                "3",
+                "total-records",
+                "30",
+                "total-files-size",
+                "300"));
+  }
+
+  @Test
+  void ofTwoReplacesOfOneFileOnlyOneLands() throws IOException {
+    Table table = TestTables.create(path, Map.of());
+    TestTables.append(table, "a");
+    Operation slow =
+        overtaken(
+            replacing(file("a", 0, 0), file("slow", 0, 0)),
+            TestTables.create(path, Map.of()),
+            replacing(file("a", 0, 0), file("fast", 0, 0)));
+
+    assertThatThrownBy(() -> CommitLoop.commit(table, slow))
+        .isInstanceOf(StaleChangeException.class);
+    assertThat(TestTables.namesInIceberg(path)).containsExactly("fast");
+  }
+
+  @Test
+  void deleteFilesAreKeptByAppendsAndStopReplacesAndScans() throws IOException {
+    Table table = TestTables.create(path, Map.of());
+    TestTables.append(table, "a");
+    org.apache.iceberg.Table iceberg = TestTables.inIceberg(path);
+    iceberg
+        .newRowDelta()
+        .addDeletes(
+            FileMetadata.deleteFileBuilder(iceberg.spec())
+                .ofEqualityDeletes(1)
+                .withPath("/data/deletes.parquet")
+                .withPartitionPath("ts_day=1970-01-01")
+                .withFileSizeInBytes(1)
+                .withRecordCount(1)
+                .build())
+        .commit();
+    TestTables.append(table, "b");
+
+    try (var tasks = TestTables.inIceberg(path).newScan().planFiles()) {
+      assertThat(tasks)
+          .extracting(task -> Locations.fileName(task.file().location()) + task.deletes().size())
+          .containsExactlyInAnyOrder("a1", "b0");
+    }
+    assertThatThrownBy(() -> CommitLoop.commit(table, replacing(file("a", 0, 0), file("a2", 0, 0))))
+        .isInstanceOf(StaleChangeException.class);
+    assertThatThrownBy(() -> Scan.currentFiles(table)).hasMessageContaining("has delete files");
+  }
+}
