@@ -34,8 +34,7 @@ public final class BytesVector extends ColumnVector {
     System.arraycopy(bytes, offset, data, start, length);
   }
 
-  /** Appends a value for the caller to fill in, and returns its offset in {@link #data}. */
-  public int allocate(int length) {
+  private int allocate(int length) {
     reserve(1, length);
     int start = offsets[size];
     offsets[++size] = start + length;

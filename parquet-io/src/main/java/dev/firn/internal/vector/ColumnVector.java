@@ -13,13 +13,13 @@ import java.util.UUID;
  */
 public abstract sealed class ColumnVector
     permits IntVector, LongVector, BytesVector, StructVector, ListVector {
-  private static final boolean[] NO_NULLS = {};
+  private static final byte[] NO_NULLS = {};
 
   int size;
   private int nullCount;
 
   /** Reaches only as far as the last null, so that appending a value never touches it. */
-  private boolean[] nulls = NO_NULLS;
+  private byte[] nulls = NO_NULLS;
 
   /** An empty vector that takes next to no memory. */
   public static ColumnVector of(Type type) {
@@ -46,7 +46,12 @@ public abstract sealed class ColumnVector
   }
 
   public final boolean isNull(int row) {
-    return row < nulls.length && nulls[row];
+    return nullBit(row) != 0;
+  }
+
+  /** One for a null and zero for a value. Nulls come at random, and arithmetic beats a branch. */
+  public final int nullBit(int row) {
+    return row < nulls.length ? nulls[row] : 0;
   }
 
   public final void appendNull() {
@@ -57,10 +62,9 @@ public abstract sealed class ColumnVector
   /** Appends {@code count} consecutive rows of a vector of the same layout. */
   public final void appendRange(ColumnVector source, int from, int count) {
     if (source.nullCount > 0) {
+      reserveNulls(size + count);
       for (int i = 0; i < count; i++) {
-        if (source.isNull(from + i)) {
-          markNull(size + i);
-        }
+        setNull(size + i, source.nullBit(from + i));
       }
     }
     copyRange(source, from, count);
@@ -70,10 +74,9 @@ public abstract sealed class ColumnVector
   /** Appends the rows {@code rows[from]} to {@code rows[from + count - 1]} of a like vector. */
   public final void appendRows(ColumnVector source, int[] rows, int from, int count) {
     if (source.nullCount > 0) {
+      reserveNulls(size + count);
       for (int i = 0; i < count; i++) {
-        if (source.isNull(rows[from + i])) {
-          markNull(size + i);
-        }
+        setNull(size + i, source.nullBit(rows[from + i]));
       }
     }
     copyRows(source, rows, from, count);
@@ -83,7 +86,7 @@ public abstract sealed class ColumnVector
   /** Removes every row and keeps the arrays. */
   public void clear() {
     if (nullCount > 0) {
-      Arrays.fill(nulls, 0, Math.min(size, nulls.length), false);
+      Arrays.fill(nulls, 0, Math.min(size, nulls.length), (byte) 0);
     }
     nullCount = 0;
     size = 0;
@@ -108,11 +111,19 @@ public abstract sealed class ColumnVector
     return Math.max(needed, (int) Math.min(Math.max(4, 2L * capacity), Integer.MAX_VALUE - 16));
   }
 
-  private void markNull(int row) {
-    if (row >= nulls.length) {
-      nulls = Arrays.copyOf(nulls, grow(nulls.length, row + 1));
+  final void markNull(int row) {
+    reserveNulls(row + 1);
+    setNull(row, 1);
+  }
+
+  private void reserveNulls(int rows) {
+    if (rows > nulls.length) {
+      nulls = Arrays.copyOf(nulls, grow(nulls.length, rows));
     }
-    nulls[row] = true;
-    nullCount++;
+  }
+
+  private void setNull(int row, int bit) {
+    nulls[row] = (byte) bit;
+    nullCount += bit;
   }
 }

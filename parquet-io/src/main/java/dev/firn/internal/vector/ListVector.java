@@ -34,6 +34,11 @@ public final class ListVector extends ColumnVector {
     size++;
   }
 
+  /** Makes the last list one element longer. */
+  public void extendLast() {
+    offsets[size]++;
+  }
+
   @Override
   public void clear() {
     super.clear();

@@ -32,6 +32,11 @@ public final class StructVector extends ColumnVector {
     size += count;
   }
 
+  /** Counts a null row whose nulls the caller appends to every child. */
+  public void endNullRow() {
+    markNull(size++);
+  }
+
   @Override
   public void clear() {
     super.clear();

@@ -1,0 +1,45 @@
+package dev.firn.internal.data;
+
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.parquet.write.ParquetSettings;
+import dev.firn.internal.parquet.write.WriteContext;
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.schema.Schema;
+import java.io.Serializable;
+import java.util.Map;
+
+/** All that a writer needs to know of a table, fixed when its job is planned. */
+public record WriteTarget(
+    Schema schema, PartitionSpec spec, String dataLocation, TableProperties properties)
+    implements Serializable {
+  public static final String TARGET_FILE_SIZE = "write.target-file-size-bytes";
+
+  public static WriteTarget of(TableMetadata metadata, Map<String, String> propertyOverrides) {
+    WriteTarget target =
+        new WriteTarget(
+            metadata.schema(),
+            metadata.spec(),
+            metadata.dataLocation(),
+            metadata.properties().with(propertyOverrides));
+    target.check();
+    return target;
+  }
+
+  /** Refuses the values of properties that are wrong for any schema. */
+  public static void checkProperties(TableProperties properties) {
+    ParquetSettings.of(properties);
+    targetFileBytes(properties);
+  }
+
+  public static long targetFileBytes(TableProperties properties) {
+    return properties.number(TARGET_FILE_SIZE, 512 << 20, 1);
+  }
+
+  /** Refuses now what a writer would refuse later. */
+  public void check() {
+    checkProperties(properties);
+    spec.fields().forEach(field -> PartitionKey.of(field, schema));
+    new WriteContext(schema, ParquetSettings.of(properties), properties).close();
+  }
+}

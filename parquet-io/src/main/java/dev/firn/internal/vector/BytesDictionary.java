@@ -1,0 +1,83 @@
+package dev.firn.internal.vector;
+
+import java.util.Arrays;
+
+/** Numbers distinct byte strings in the order in which they first come, by open addressing. */
+public final class BytesDictionary {
+  private static final long MULTIPLIER = 0xC2B2AE3D27D4EB4FL;
+
+  private final BytesVector values = new BytesVector();
+
+  /** A hash above an id plus one, or zero where free. Never more than half full. */
+  private long[] slots = new long[16];
+
+  /** The distinct values, by id. */
+  public BytesVector values() {
+    return values;
+  }
+
+  public int idOf(byte[] bytes, int offset, int length) {
+    int hash = hash(bytes, offset, length);
+    int mask = slots.length - 1;
+    int slot = hash & mask;
+    for (; slots[slot] != 0; slot = (slot + 1) & mask) {
+      int id = (int) slots[slot] - 1;
+      if ((int) (slots[slot] >>> 32) == hash
+          && Arrays.equals(
+              values.data(),
+              values.offset(id),
+              values.offset(id + 1),
+              bytes,
+              offset,
+              offset + length)) {
+        return id;
+      }
+    }
+    values.append(bytes, offset, length);
+    slots[slot] = (long) hash << 32 | values.size();
+    if (2 * values.size() > slots.length) {
+      grow();
+    }
+    return values.size() - 1;
+  }
+
+  public long heapBytes() {
+    return values.heapBytes() + (long) Long.BYTES * slots.length;
+  }
+
+  private void grow() {
+    long[] old = slots;
+    slots = new long[2 * old.length];
+    int mask = slots.length - 1;
+    for (long entry : old) {
+      if (entry != 0) {
+        int slot = (int) (entry >>> 32) & mask;
+        while (slots[slot] != 0) {
+          slot = (slot + 1) & mask;
+        }
+        slots[slot] = entry;
+      }
+    }
+  }
+
+  private static int hash(byte[] bytes, int offset, int length) {
+    long hash = length;
+    int end = offset + length;
+    for (; offset + Long.BYTES < end; offset += Long.BYTES) {
+      hash = Long.rotateLeft((hash ^ LittleEndian.getLong(bytes, offset)) * MULTIPLIER, 31);
+    }
+    return LongDictionary.hash((hash ^ word(bytes, offset, end - offset)) * MULTIPLIER);
+  }
+
+  /** Up to eight bytes as one number. */
+  private static long word(byte[] bytes, int offset, int length) {
+    if (length > 0 && offset + Long.BYTES <= bytes.length) {
+      return LittleEndian.getLong(bytes, offset) & (-1L >>> (Long.SIZE - Byte.SIZE * length));
+    }
+    long word = 0;
+    for (int i = 0; i < length; i++) {
+      word |= (bytes[offset + i] & 0xffL) << (Byte.SIZE * i);
+    }
+    return word;
+  }
+}

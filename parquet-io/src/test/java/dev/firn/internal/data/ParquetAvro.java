@@ -1,0 +1,88 @@
+package dev.firn.internal.data;
+
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.MapType;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.storage.Locations;
+import dev.firn.testing.IcebergValues;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericFixed;
+import org.apache.avro.generic.GenericRecord;
+import org.apache.parquet.avro.AvroParquetReader;
+import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.filter2.compat.FilterCompat;
+import org.apache.parquet.hadoop.ParquetReader;
+import org.apache.parquet.io.LocalInputFile;
+
+/** The reference reader, with page checksums verified. */
+final class ParquetAvro {
+  private ParquetAvro() {}
+
+  /** Avro has no maps but those keyed by strings. */
+  static boolean canRead(Type type) {
+    return !(type instanceof MapType map && !map.key().type().equals(PrimitiveType.STRING))
+        && type.fields().stream().allMatch(field -> canRead(field.type()));
+  }
+
+  static List<List<?>> read(
+      String location, Schema schema, FilterCompat.Filter filter, boolean filterRows)
+      throws IOException {
+    List<List<?>> rows = new ArrayList<>();
+    PlainParquetConfiguration configuration =
+        new PlainParquetConfiguration(Map.of("parquet.avro.add-list-element-records", "false"));
+    try (ParquetReader<GenericRecord> reader =
+        AvroParquetReader.<GenericRecord>builder(
+                new LocalInputFile(Locations.toPath(location)), configuration)
+            .withDataModel(new GenericData())
+            .usePageChecksumVerification()
+            .withFilter(filter)
+            .useRecordFilter(filterRows)
+            .build()) {
+      for (GenericRecord record = reader.read(); record != null; record = reader.read()) {
+        rows.add((List<?>) boxed(schema.struct(), record));
+      }
+    }
+    return rows;
+  }
+
+  private static Object boxed(Type type, Object avro) {
+    if (avro == null) {
+      return null;
+    }
+    Object value = avro instanceof GenericFixed fixed ? fixed.bytes() : avro;
+    List<Field> fields = type.fields();
+    return switch (type.kind()) {
+      case STRUCT ->
+          IntStream.range(0, fields.size())
+              .mapToObj(i -> boxed(fields.get(i).type(), ((GenericRecord) value).get(i)))
+              .toList();
+      case LIST ->
+          ((List<?>) value).stream().map(element -> boxed(fields.get(0).type(), element)).toList();
+      case MAP -> {
+        Map<Object, Object> map = new HashMap<>();
+        ((Map<?, ?>) value)
+            .forEach((key, entry) -> map.put(key.toString(), boxed(fields.get(1).type(), entry)));
+        yield map;
+      }
+      case DECIMAL ->
+          value instanceof BigDecimal converted
+              ? converted
+              : new BigDecimal(new BigInteger((byte[]) value), ((PrimitiveType) type).scale());
+      case UUID ->
+          IcebergValues.toBoxed(
+              value instanceof CharSequence text ? UUID.fromString(text.toString()) : value);
+      default -> IcebergValues.toBoxed(value);
+    };
+  }
+}

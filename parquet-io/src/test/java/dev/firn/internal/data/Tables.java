@@ -1,0 +1,102 @@
+package dev.firn.internal.data;
+
+import dev.firn.internal.commit.CommitLoop;
+import dev.firn.internal.commit.FileChanges;
+import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.parquet.read.ParquetReader;
+import dev.firn.internal.partition.Partitioning;
+import dev.firn.internal.scan.Scan;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.table.Table;
+import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.StructVector;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Whole-table writes and reads through Firn, without Flink. */
+final class Tables {
+  private Tables() {}
+
+  static Table create(Path path, Schema schema, String partitioning, Map<String, String> properties)
+      throws IOException {
+    return TableAddress.of(path.toString())
+        .createIfMissing(
+            Layout.of(schema, Partitioning.parse(partitioning, schema)),
+            new TableProperties(properties));
+  }
+
+  static PartitionedWriter writer(Table table, long budgetBytes) {
+    return new PartitionedWriter(
+        table.storage(),
+        WriteTarget.of(table.metadata(), Map.of()),
+        () -> DataFileNames.next("test", 0),
+        budgetBytes);
+  }
+
+  static void write(PartitionedWriter writer, Schema schema, List<? extends List<?>> rows)
+      throws IOException {
+    StructVector batch = new StructVector(schema.fields());
+    for (List<?> row : rows) {
+      BoxedValues.append(batch, schema.struct(), row);
+      if (batch.size() == 97) {
+        writer.write(batch);
+        batch.clear();
+      }
+    }
+    writer.write(batch);
+  }
+
+  static List<DataFile> append(Table table, List<? extends List<?>> rows) throws IOException {
+    try (PartitionedWriter writer = writer(table, 64 << 20)) {
+      write(writer, table.metadata().schema(), rows);
+      List<DataFile> files = writer.flush();
+      CommitLoop.commit(
+          table,
+          attempt -> attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(files), Map.of()));
+      return files;
+    }
+  }
+
+  static List<List<?>> read(Path path) throws IOException {
+    Table table = TableAddress.of(path.toString()).open();
+    return read(table, Scan.currentFiles(table));
+  }
+
+  static List<List<?>> read(Table table, List<DataFile> files) throws IOException {
+    StructType columns = table.metadata().schema().struct();
+    List<List<?>> rows = new ArrayList<>();
+    for (DataFile file : files) {
+      try (ParquetReader reader =
+          new DataFileReaders(table.storage(), columns)
+              .open(file, table.metadata().layout().spec(file.specId()))) {
+        rows.addAll(drain(reader, columns));
+      }
+    }
+    return rows;
+  }
+
+  static List<List<?>> drain(ParquetReader reader, StructType columns) {
+    List<List<?>> rows = new ArrayList<>();
+    StructVector batch = new StructVector(columns.fields());
+    while (reader.next(batch, 13)) {
+      IntStream.range(0, batch.size())
+          .forEach(row -> rows.add((List<?>) BoxedValues.get(batch, columns, row)));
+    }
+    return rows;
+  }
+
+  /** For comparing many rows in any order, in linear time. */
+  static Map<List<?>, Long> counted(List<? extends List<?>> rows) {
+    return rows.stream().collect(Collectors.groupingBy(row -> row, Collectors.counting()));
+  }
+}

@@ -1,0 +1,141 @@
+package dev.firn.testing;
+
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.partition.PartitionSpecJson;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.SchemaJson;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionKey;
+import org.apache.iceberg.PartitionSpecParser;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.data.parquet.InternalWriter;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.hadoop.HadoopTables;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.parquet.Parquet;
+
+/** Apache Iceberg's Java library, as the judge of Firn's tables and the writer of others. */
+public final class ApacheIceberg {
+  private static final HadoopTables TABLES = new HadoopTables(configuration());
+
+  private ApacheIceberg() {}
+
+  public static Table load(Path table) {
+    return TABLES.load(table.toString());
+  }
+
+  public static Table create(
+      Path table, Schema schema, PartitionSpec spec, Map<String, String> properties) {
+    org.apache.iceberg.Schema converted =
+        SchemaParser.fromJson(SchemaJson.write(schema).toString());
+    return TABLES.create(
+        converted,
+        PartitionSpecParser.fromJson(converted, PartitionSpecJson.format(spec)),
+        properties,
+        "file:" + table);
+  }
+
+  /** The current rows. */
+  public static List<List<?>> rows(Path table) {
+    return rows(IcebergGenerics.read(load(table)));
+  }
+
+  public static List<List<?>> rows(IcebergGenerics.ScanBuilder scan) {
+    List<List<?>> rows = new ArrayList<>();
+    try (CloseableIterable<Record> records = scan.build()) {
+      records.forEach(record -> rows.add((List<?>) IcebergValues.toBoxed(record)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return rows;
+  }
+
+  /** The values of the first column, which holds longs. */
+  public static List<Long> ids(Path table) {
+    return rows(table).stream().map(row -> (Long) row.get(0)).toList();
+  }
+
+  public static List<DataFile> files(Path table) {
+    return files(load(table), Expressions.alwaysTrue());
+  }
+
+  /** The files that Iceberg plans for a filter, with their statistics. */
+  public static List<DataFile> files(Table table, Expression filter) {
+    List<DataFile> files = new ArrayList<>();
+    try (CloseableIterable<FileScanTask> tasks =
+        table.newScan().filter(filter).includeColumnStats().planFiles()) {
+      tasks.forEach(task -> files.add(task.file()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return files;
+  }
+
+  /** Commits the rows in one snapshot, with one file for each partition. */
+  public static void append(Table table, List<? extends List<?>> rows) throws IOException {
+    Map<PartitionKey, List<Record>> partitions = new LinkedHashMap<>();
+    for (List<?> row : rows) {
+      Record record = IcebergValues.toRecord(table.schema().asStruct(), row);
+      partitions.computeIfAbsent(partition(table, record), unused -> new ArrayList<>()).add(record);
+    }
+    AppendFiles append = table.newAppend();
+    for (Map.Entry<PartitionKey, List<Record>> partition : partitions.entrySet()) {
+      DataWriter<Record> writer =
+          Parquet.writeData(
+                  table
+                      .io()
+                      .newOutputFile(table.location() + "/data/" + UUID.randomUUID() + ".parquet"))
+              .forTable(table)
+              .withPartition(partition.getKey())
+              .createWriterFunc(InternalWriter::createWriter)
+              .build();
+      try (writer) {
+        partition.getValue().forEach(writer::write);
+      }
+      append.appendFile(writer.toDataFile());
+    }
+    append.commit();
+  }
+
+  public static PartitionKey partition(Table table, Record row) {
+    PartitionKey key = new PartitionKey(table.spec(), table.schema());
+    key.partition(row);
+    return key;
+  }
+
+  private static Configuration configuration() {
+    Configuration configuration = new Configuration();
+    configuration.set("fs.file.impl", NoChmodFileSystem.class.getName());
+    return configuration;
+  }
+
+  /** Without native code Hadoop forks chmod for every file, which takes most of a test's time. */
+  public static final class NoChmodFileSystem extends LocalFileSystem {
+    public NoChmodFileSystem() {
+      super(
+          new RawLocalFileSystem() {
+            @Override
+            public void setPermission(org.apache.hadoop.fs.Path path, FsPermission permission) {}
+          });
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.firn.testing;
+
+import dev.firn.internal.schema.Bytes;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.UUIDUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Converts between boxed values and Apache Iceberg's, with none of Firn's own conversions. */
+public final class IcebergValues {
+  private static final BigInteger MILLION = BigInteger.valueOf(1_000_000);
+
+  private IcebergValues() {}
+
+  /** From a generic value, or from an internal one as partitions and bounds hold. */
+  public static @Nullable Object toBoxed(@Nullable Object value) {
+    if (value instanceof StructLike struct) {
+      return IntStream.range(0, struct.size())
+          .mapToObj(i -> toBoxed(struct.get(i, Object.class)))
+          .toList();
+    } else if (value instanceof List<?> list) {
+      return list.stream().map(IcebergValues::toBoxed).toList();
+    } else if (value instanceof Map<?, ?> map) {
+      Map<@Nullable Object, @Nullable Object> boxed = new LinkedHashMap<>();
+      map.forEach((key, entry) -> boxed.put(toBoxed(key), toBoxed(entry)));
+      return boxed;
+    } else if (value instanceof LocalDate date) {
+      return Math.toIntExact(date.toEpochDay());
+    } else if (value instanceof LocalTime time) {
+      return time.toNanoOfDay() / 1_000;
+    } else if (value instanceof LocalDateTime time) {
+      return toBoxed(time.atOffset(ZoneOffset.UTC));
+    } else if (value instanceof OffsetDateTime time) {
+      return BigInteger.valueOf(time.toEpochSecond())
+          .multiply(MILLION)
+          .add(BigInteger.valueOf(time.getNano() / 1_000))
+          .longValueExact();
+    } else if (value instanceof UUID uuid) {
+      return Bytes.wrap(UUIDUtil.convert(uuid));
+    } else if (value instanceof ByteBuffer buffer) {
+      return Bytes.copyOf(buffer);
+    } else if (value instanceof byte[] bytes) {
+      return Bytes.wrap(bytes.clone());
+    }
+    return value instanceof CharSequence text ? text.toString() : value;
+  }
+
+  /** To the internal form that Iceberg's transforms, comparators and internal writers take. */
+  public static @Nullable Object toInternal(Type type, @Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
+    return switch (type.typeId()) {
+      case STRUCT -> toRecord(type.asStructType(), (List<?>) value);
+      case LIST ->
+          ((List<?>) value)
+              .stream()
+                  .map(element -> toInternal(type.asListType().elementType(), element))
+                  .toList();
+      case MAP -> {
+        Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
+        ((Map<?, ?>) value)
+            .forEach(
+                (key, entry) ->
+                    map.put(
+                        toInternal(type.asMapType().keyType(), key),
+                        toInternal(type.asMapType().valueType(), entry)));
+        yield map;
+      }
+      case UUID -> UUIDUtil.convert(((Bytes) value).toArray());
+      case FIXED, BINARY -> ByteBuffer.wrap(((Bytes) value).toArray());
+      default -> value;
+    };
+  }
+
+  public static Record toRecord(Types.StructType type, List<?> values) {
+    Record record = GenericRecord.create(type);
+    for (int i = 0; i < values.size(); i++) {
+      record.set(i, toInternal(type.fields().get(i).type(), values.get(i)));
+    }
+    return record;
+  }
+}

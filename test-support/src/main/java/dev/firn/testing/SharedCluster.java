@@ -1,0 +1,89 @@
+package dev.firn.testing;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.client.JobStatusMessage;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
+import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.apache.flink.test.util.MiniClusterWithClientResource;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** One MiniCluster for all the tests in a JVM. Jobs that a test leaves running are cancelled. */
+public final class SharedCluster implements BeforeAllCallback, AfterEachCallback {
+  private static final int SLOTS = 8;
+  private static @Nullable MiniClusterWithClientResource cluster;
+
+  public static MiniCluster miniCluster() {
+    return requireNonNull(cluster).getMiniCluster();
+  }
+
+  /** Settings for a job with frequent checkpoints that restarts at most this often. */
+  public static Configuration checkpointing(int restarts) {
+    return Configuration.fromMap(
+        Map.of(
+            "execution.checkpointing.interval",
+            "100ms",
+            "restart-strategy.type",
+            "fixed-delay",
+            "restart-strategy.fixed-delay.attempts",
+            String.valueOf(restarts),
+            "restart-strategy.fixed-delay.delay",
+            "0ms"));
+  }
+
+  @Override
+  public void beforeAll(ExtensionContext context) {
+    ExtensionContext.Store store = context.getRoot().getStore(ExtensionContext.Namespace.GLOBAL);
+    store.getOrComputeIfAbsent(SharedCluster.class, unused -> start());
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    for (JobStatusMessage job : miniCluster().listJobs().get()) {
+      if (!job.getJobState().isGloballyTerminalState()) {
+        // The job may end by itself first, which is as good.
+        miniCluster().cancelJob(job.getJobId()).exceptionally(ended -> null).get();
+        miniCluster().requestJobResult(job.getJobId()).get();
+      }
+    }
+  }
+
+  private static AutoCloseable start() {
+    Configuration loopback =
+        Configuration.fromMap(
+            Map.of(
+                "rest.bind-address",
+                "127.0.0.1",
+                "rest.address",
+                "127.0.0.1",
+                "jobmanager.bind-host",
+                "127.0.0.1",
+                "taskmanager.bind-host",
+                "127.0.0.1",
+                "taskmanager.host",
+                "127.0.0.1",
+                "taskmanager.memory.managed.size",
+                "512m"));
+    MiniClusterWithClientResource started =
+        new MiniClusterWithClientResource(
+            new MiniClusterResourceConfiguration.Builder()
+                .setConfiguration(loopback)
+                .setNumberTaskManagers(1)
+                .setNumberSlotsPerTaskManager(SLOTS)
+                .build());
+    try {
+      started.before();
+    } catch (Exception e) {
+      throw new IllegalStateException("Cannot start the MiniCluster", e);
+    }
+    TestStreamEnvironment.setAsContext(started.getMiniCluster(), 2);
+    cluster = started;
+    return started::after;
+  }
+}

@@ -1,0 +1,20 @@
+package dev.firn.testing;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Assumptions;
+
+/** Real input that lies beside the checkout. Tests that need it are skipped where it is absent. */
+public final class SharedData {
+  private SharedData() {}
+
+  public static Path projectRoot() {
+    return Path.of(System.getProperty("firn.root", "..")).toAbsolutePath().normalize();
+  }
+
+  public static Path require(String name) {
+    Path path = projectRoot().resolveSibling("shared").resolve(name);
+    Assumptions.assumeTrue(Files.exists(path), () -> path + " is absent");
+    return path;
+  }
+}
