@@ -1,0 +1,188 @@
+package dev.firn.internal.flink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.FirnException;
+import dev.firn.internal.data.WriteTarget;
+import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.parquet.write.ParquetSettings;
+import dev.firn.internal.partition.Partitioning;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.ListType;
+import dev.firn.internal.schema.MapType;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.table.Table;
+import dev.firn.internal.table.TableAddress;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a user says that a table is like. Columns are matched by name, in any order.
+ *
+ * @param partitioning null where the user has not said
+ */
+public record Declaration(
+    StructType columns, @Nullable String partitioning, Map<String, String> properties) {
+
+  public Declaration {
+    // Apache Iceberg's writers refuse a table whose codec is spelled "none".
+    Map<String, String> spelled = new HashMap<>(properties);
+    spelled.computeIfPresent(
+        ParquetSettings.CODEC,
+        (key, codec) -> codec.strip().equalsIgnoreCase("none") ? "uncompressed" : codec.strip());
+    properties = Map.copyOf(spelled);
+  }
+
+  /** What the table is used for, which decides the differences that do no harm. */
+  public enum Use {
+    /** Every column is declared, and none is NOT NULL that may hold nulls. */
+    READ,
+    /** Every column is declared. */
+    WRITE,
+    /** Columns that can be left null need not be declared. */
+    PARTIAL_WRITE
+  }
+
+  /** Opens the table for writing, creating it as declared if it does not exist. */
+  public Table openOrCreate(TableAddress address, Use use) throws IOException {
+    Optional<Table> existing = address.find();
+    Table table = existing.isPresent() ? existing.get() : create(address);
+    check(table.metadata(), use);
+    return table;
+  }
+
+  /** Refuses a table that differs from this declaration, naming every difference. */
+  public void check(TableMetadata table, Use use) {
+    List<String> differences = new ArrayList<>();
+    compare(columns, table.schema().struct(), "", use, differences);
+    if (differences.isEmpty() && partitioning != null) {
+      String declared =
+          Partitioning.format(Partitioning.parse(partitioning, table.schema()), table.schema());
+      String actual = Partitioning.format(table.spec(), table.schema());
+      if (!declared.equals(actual)) {
+        differences.add(
+            "the partitioning is declared as '" + declared + "', but is '" + actual + "'");
+      }
+    }
+    TableProperties actual =
+        table.properties().with(Map.of("format-version", String.valueOf(table.formatVersion())));
+    new TreeMap<>(properties)
+        .forEach(
+            (key, value) -> {
+              if (actual.get(key).filter(value::equalsIgnoreCase).isEmpty()) {
+                differences.add(
+                    "the property '"
+                        + key
+                        + "' is declared as '"
+                        + value
+                        + "', but is "
+                        + actual.get(key).map(found -> "'" + found + "'").orElse("not set"));
+              }
+            });
+    if (!differences.isEmpty()) {
+      throw new FirnException(
+          "The declaration disagrees with the table at "
+              + table.location()
+              + ": "
+              + String.join("; ", differences));
+    }
+  }
+
+  /**
+   * The table's fields, with their ids, in the order of this declaration, which has been checked.
+   */
+  public StructType project(Schema schema) {
+    return (StructType) project(columns, schema.struct());
+  }
+
+  private Table create(TableAddress address) throws IOException {
+    Schema schema = Schema.of(columns);
+    Layout layout =
+        Layout.of(schema, Partitioning.parse(partitioning == null ? "" : partitioning, schema));
+    TableProperties tableProperties = new TableProperties(properties);
+    KnownProperties.check(tableProperties);
+    new WriteTarget(schema, layout.spec(), address.location(), tableProperties).check();
+    return address.createIfMissing(layout, tableProperties);
+  }
+
+  private static void compare(
+      Type declared, Type actual, String prefix, Use use, List<String> differences) {
+    for (Field field : declared.fields()) {
+      String name = prefix + field.name();
+      Field other = named(actual, field.name());
+      if (other == null) {
+        differences.add(
+            "column '"
+                + name
+                + "' is not in the table, which has "
+                + actual.fields().stream()
+                    .map(found -> prefix + found.name())
+                    .collect(Collectors.joining(", ")));
+      } else if (!isSameType(field.type(), other.type())) {
+        differences.add(
+            "column '" + name + "' is declared as " + sql(field) + ", but is " + sql(other));
+      } else {
+        if (use == Use.READ && field.required() && !other.required()) {
+          differences.add("column '" + name + "' is declared NOT NULL, but may hold nulls");
+        }
+        compare(field.type(), other.type(), name + ".", use, differences);
+      }
+    }
+    for (Field field : actual.fields()) {
+      boolean mayBeLeftOut =
+          use == Use.PARTIAL_WRITE && !field.required() && field.writeDefault() == null;
+      if (named(declared, field.name()) == null && !mayBeLeftOut) {
+        differences.add(
+            "column '" + prefix + field.name() + "' of type " + sql(field) + " is not declared");
+      }
+    }
+  }
+
+  /** Flink has no uuid, and takes one as 16 bytes. Avro may have either for the other. */
+  public static boolean isSameType(Type declared, Type actual) {
+    if (declared instanceof PrimitiveType) {
+      return declared.equals(actual)
+          || Set.of(PrimitiveType.UUID, PrimitiveType.fixed(16))
+              .containsAll(List.of(declared, actual));
+    }
+    return declared.kind() == actual.kind();
+  }
+
+  private static Type project(Type declared, Type actual) {
+    List<Field> fields = new ArrayList<>();
+    for (Field field : declared.fields()) {
+      Field other = requireNonNull(named(actual, field.name()));
+      fields.add(other.withType(project(field.type(), other.type())));
+    }
+    return switch (actual.kind()) {
+      case STRUCT -> new StructType(fields);
+      case LIST -> new ListType(fields.get(0));
+      case MAP -> new MapType(fields.get(0), fields.get(1));
+      default -> actual;
+    };
+  }
+
+  private static @Nullable Field named(Type parent, String name) {
+    return parent.fields().stream()
+        .filter(field -> field.name().equals(name))
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static String sql(Field field) {
+    return FlinkTypes.toFlink(field).copy(true).asSummaryString();
+  }
+}

@@ -1,0 +1,87 @@
+package dev.firn.internal.flink;
+
+import dev.firn.FirnException;
+import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.storage.Locations;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The table properties that a declaration may set. A wrong one would outlive the job that set it.
+ */
+public final class KnownProperties {
+  public static final String COLUMN_METRICS = "write.metadata.metrics.column.";
+
+  /** Whole numbers, each with its least value. */
+  private static final Map<String, Integer> NUMBERS =
+      Map.ofEntries(
+          Map.entry("commit.manifest.min-count-to-merge", 0),
+          Map.entry("commit.manifest.target-size-bytes", 1),
+          Map.entry("commit.retry.max-wait-ms", 0),
+          Map.entry("commit.retry.min-wait-ms", 0),
+          Map.entry("commit.retry.num-retries", 0),
+          Map.entry("commit.retry.total-timeout-ms", 0),
+          Map.entry("history.expire.max-ref-age-ms", 1),
+          Map.entry("history.expire.max-snapshot-age-ms", 0),
+          Map.entry("history.expire.min-snapshots-to-keep", 1),
+          Map.entry("write.metadata.previous-versions-max", 0));
+
+  private static final Set<String> FLAGS =
+      Set.of(
+          "commit.manifest-merge.enabled",
+          "gc.enabled",
+          "write.metadata.delete-after-commit.enabled");
+
+  /** These are checked by the code that uses them, which runs before a table is created. */
+  private static final Set<String> OTHERS =
+      Set.of(
+          "comment",
+          "format-version",
+          "write.data.path",
+          "write.metadata.metrics.default",
+          "write.metadata.metrics.max-inferred-column-defaults",
+          "write.parquet.compression-codec",
+          "write.parquet.compression-level",
+          "write.parquet.dict-size-bytes",
+          "write.parquet.page-row-limit",
+          "write.parquet.page-size-bytes",
+          "write.parquet.row-group-size-bytes",
+          "write.target-file-size-bytes");
+
+  private KnownProperties() {}
+
+  public static Set<String> names() {
+    return Stream.of(NUMBERS.keySet(), FLAGS, OTHERS)
+        .flatMap(Set::stream)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  public static boolean contains(String key) {
+    return names().contains(key) || key.startsWith(COLUMN_METRICS);
+  }
+
+  static void check(TableProperties properties) {
+    for (String key : properties.asMap().keySet()) {
+      if (!contains(key)) {
+        throw new FirnException(
+            "Unknown table property '"
+                + key
+                + "'. The known ones are: "
+                + String.join(", ", names()));
+      }
+    }
+    NUMBERS.forEach((key, least) -> properties.number(key, least, least));
+    FLAGS.forEach(key -> properties.flag(key, false));
+    properties
+        .get("write.data.path")
+        .ifPresent(
+            path -> {
+              if (!Locations.normalize(path).equals(path.replaceFirst("/+$", ""))) {
+                throw properties.invalid("write.data.path", "an absolute file:/// URI");
+              }
+            });
+  }
+}

@@ -1,0 +1,57 @@
+package dev.firn.internal.sink;
+
+import dev.firn.FirnException;
+import dev.firn.internal.table.TableAddress;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
+
+/** Refuses the checkpoint settings under which rows would be duplicated or never committed. */
+final class CheckpointRules {
+  private CheckpointRules() {}
+
+  static void check(DataStream<?> rows, TableAddress table) {
+    StreamExecutionEnvironment env = rows.getExecutionEnvironment();
+    if (env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
+      return;
+    }
+    String sink = "The sink for " + table;
+    if (!env.getCheckpointConfig().isCheckpointingEnabled()) {
+      if (hasUnboundedSource(rows)) {
+        throw new FirnException(
+            sink
+                + " commits at checkpoints, and its input never ends. Set '"
+                + CheckpointingOptions.CHECKPOINTING_INTERVAL.key()
+                + "'");
+      }
+    } else if (env.getCheckpointConfig().getCheckpointingConsistencyMode()
+        != CheckpointingMode.EXACTLY_ONCE) {
+      throw new FirnException(
+          sink
+              + " would duplicate rows. Set '"
+              + CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE.key()
+              + "' to EXACTLY_ONCE");
+    } else if (!env.getConfiguration()
+        .get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
+      throw new FirnException(
+          sink
+              + " could not commit its last rows. Set '"
+              + CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH.key()
+              + "' to true");
+    }
+  }
+
+  /** Legacy sources all claim to be unbounded, even VALUES, so only others are believed. */
+  private static boolean hasUnboundedSource(DataStream<?> rows) {
+    return rows.getTransformation().getTransitivePredecessors().stream()
+        .anyMatch(
+            step ->
+                step instanceof SourceTransformation<?, ?, ?> source
+                    && source.getBoundedness() == Boundedness.CONTINUOUS_UNBOUNDED);
+  }
+}

@@ -1,0 +1,201 @@
+package dev.firn.internal.sink.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.firn.FirnException;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.ListType;
+import dev.firn.internal.schema.MapType;
+import dev.firn.internal.schema.Micros;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.BytesVector;
+import dev.firn.internal.vector.ColumnVector;
+import dev.firn.internal.vector.IntVector;
+import dev.firn.internal.vector.ListVector;
+import dev.firn.internal.vector.LongVector;
+import dev.firn.internal.vector.StructVector;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** A column's vector, with the checks that keep out any value that it cannot hold exactly. */
+public final class CheckedColumn {
+  private static final int MAX_SHOWN_CHARS = 60;
+
+  final Type type;
+  final ColumnVector vector;
+
+  /** For the fields of a struct, the element of a list, or the key and value of a map. */
+  final List<CheckedColumn> children = new ArrayList<>();
+
+  private final String name;
+  private final boolean required;
+
+  /** For a decimal held in a long, the least unscaled value that has too many digits. */
+  private final long unscaledLimit;
+
+  private CheckedColumn(String name, Field field, ColumnVector vector) {
+    this.name = name;
+    this.type = field.type();
+    this.required = field.required();
+    this.vector = vector;
+    this.unscaledLimit =
+        type.kind() == Type.Kind.DECIMAL && vector instanceof LongVector
+            ? BigInteger.TEN.pow(primitive().precision()).longValueExact()
+            : 0;
+    ColumnVector inner = vector instanceof ListVector list ? list.elements() : vector;
+    for (Field child : type.fields()) {
+      ColumnVector childVector =
+          type instanceof ListType ? inner : ((StructVector) inner).child(children.size());
+      children.add(
+          new CheckedColumn(
+              name.isEmpty() ? child.name() : name + "." + child.name(), child, childVector));
+    }
+  }
+
+  public static CheckedColumn root(StructType columns, StructVector batch) {
+    return new CheckedColumn("", Field.required(0, "", columns), batch);
+  }
+
+  PrimitiveType primitive() {
+    return (PrimitiveType) type;
+  }
+
+  /** For each child, its position among the input's field names, or -1 if it is left out. */
+  int[] positionsIn(List<String> inputNames) {
+    checkFieldNames(inputNames);
+    return type.fields().stream().map(Field::name).mapToInt(inputNames::indexOf).toArray();
+  }
+
+  /** Refuses input whose fields would be dropped, or whose gaps would be filled wrongly. */
+  void checkFieldNames(Collection<String> inputNames) {
+    String prefix = name.isEmpty() ? "" : name + ".";
+    Set<String> unknown = new LinkedHashSet<>(inputNames);
+    for (Field field : type.fields()) {
+      if (!unknown.remove(field.name()) && field.writeDefault() != null) {
+        throw new FirnException(
+            "A record lacks column '"
+                + prefix
+                + field.name()
+                + "', and default values are not supported");
+      }
+    }
+    if (!unknown.isEmpty()) {
+      throw new FirnException(
+          "A record has the field '"
+              + prefix
+              + unknown.iterator().next()
+              + "', which the table lacks");
+    }
+  }
+
+  void appendNull() {
+    if (required) {
+      throw new FirnException(
+          name.isEmpty()
+              ? "A record is null"
+              : "Column '" + name + "' is required, but a row has null there");
+    }
+    vector.appendNull();
+  }
+
+  void appendInt(int value) {
+    ((IntVector) vector).append(value);
+  }
+
+  void appendLong(long value) {
+    ((LongVector) vector).append(value);
+  }
+
+  void appendTimestamp(long millis, long nanos) {
+    try {
+      appendLong(Micros.of(millis, nanos));
+    } catch (ArithmeticException e) {
+      throw misfit(
+          Instant.ofEpochMilli(millis).plusNanos(nanos),
+          nanos % Micros.NANOS != 0 ? "it is finer than a microsecond" : "it is out of range");
+    }
+  }
+
+  void appendTime(long micros) {
+    if (micros < 0 || micros >= Micros.PER_DAY) {
+      throw misfit(micros + " microseconds", "it is not within a day");
+    }
+    appendLong(micros);
+  }
+
+  /** For a decimal of the column's scale, in a column of at most 18 digits. */
+  void appendUnscaled(long unscaled) {
+    if (unscaled >= unscaledLimit || unscaled <= -unscaledLimit) {
+      throw misfit(BigDecimal.valueOf(unscaled, primitive().scale()), "it has too many digits");
+    }
+    appendLong(unscaled);
+  }
+
+  void appendDecimal(BigDecimal value) {
+    int scale = primitive().scale();
+    BigDecimal digits = value.scale() == scale ? value : value.stripTrailingZeros();
+    if (digits.scale() > scale) {
+      throw misfit(value, "it would have to be rounded");
+    }
+    if (digits.signum() != 0
+        && (long) digits.precision() - digits.scale() > primitive().precision() - scale) {
+      throw misfit(value, "it has too many digits");
+    }
+    BoxedValues.append(vector, type, digits.setScale(scale));
+  }
+
+  void appendString(String value) {
+    byte[] bytes = value.getBytes(UTF_8);
+    // The encoder puts a question mark for half a surrogate pair.
+    for (int i = 0; i < value.length(); i++) {
+      if (Character.isSurrogate(value.charAt(i))
+          && !Character.isSupplementaryCodePoint(value.codePointAt(i++))) {
+        throw misfit(value, "it has half a surrogate pair, which UTF-8 cannot express");
+      }
+    }
+    ((BytesVector) vector).append(bytes);
+  }
+
+  void appendBytes(byte[] bytes) {
+    if (type.kind() != Type.Kind.BINARY && bytes.length != primitive().byteLength()) {
+      throw misfit("of " + bytes.length + " bytes", "it must have " + primitive().byteLength());
+    }
+    ((BytesVector) vector).append(bytes);
+  }
+
+  /** Ends a struct whose fields have been appended. */
+  void endStruct() {
+    ((StructVector) vector).endRows(1);
+  }
+
+  /** Ends a list or map whose last {@code size} elements or entries have been appended. */
+  void endCollection(int size) {
+    ListVector list = (ListVector) vector;
+    if (type instanceof MapType) {
+      ((StructVector) list.elements()).endRows(size);
+    }
+    list.append(size);
+  }
+
+  FirnException misfit(Object value, String reason) {
+    String text =
+        value.toString().length() <= MAX_SHOWN_CHARS
+            ? value.toString()
+            : value.toString().substring(0, MAX_SHOWN_CHARS) + "...";
+    return new FirnException(
+        (name.isEmpty() ? "The table" : "Column '" + name + "' of type " + type)
+            + " cannot hold the value "
+            + text
+            + ": "
+            + reason);
+  }
+}

@@ -1,0 +1,14 @@
+package dev.firn.internal.sink.input;
+
+import java.io.Serializable;
+import java.util.function.Consumer;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+
+/** A kind of record that the sink can write. */
+public interface Input<T> extends Serializable {
+  /** Returns what copies one record into the columns, keeping no reference to it. */
+  Consumer<T> appender(CheckedColumn columns);
+
+  /** Refuses a stream that is known to hold something else. */
+  default void checkStreamType(TypeInformation<T> type) {}
+}

@@ -1,0 +1,162 @@
+package dev.firn.internal.sink.input;
+
+import dev.firn.internal.flink.FlinkTypes;
+import dev.firn.internal.schema.Micros;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.vector.BytesVector;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinarySection;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+
+/** Copies one field of internal rows into its column. Types are resolved once, not for each row. */
+final class RowDataAppender {
+  private final CheckedColumn column;
+  private final LogicalTypeRoot root;
+  private final int precision;
+  private final int scale;
+  private final int arity;
+
+  /** For each of the column's children that the input has, its appender and position. */
+  private final RowDataAppender[] children;
+
+  private final int[] positions;
+  private final CheckedColumn[] leftOut;
+
+  /** Presents the elements of an array as fields, which lets one switch serve both. */
+  private final GenericRowData element = new GenericRowData(1);
+
+  private final ArrayData.ElementGetter elementGetter;
+
+  RowDataAppender(CheckedColumn column, LogicalType type) {
+    this.column = column;
+    root = type.getTypeRoot();
+    precision =
+        switch (root) {
+          case DECIMAL, TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+              LogicalTypeChecks.getPrecision(type);
+          default -> 0;
+        };
+    scale = type instanceof DecimalType decimal ? decimal.getScale() : 0;
+    // A getter for a type that is NOT NULL would invent a zero where the array has null.
+    elementGetter = ArrayData.createElementGetter(type.copy(true));
+
+    List<LogicalType> types = FlinkTypes.children(type);
+    arity = types.size();
+    int[] found =
+        type instanceof RowType row
+            ? column.positionsIn(row.getFieldNames())
+            : IntStream.range(0, arity).toArray();
+    int[] present = IntStream.range(0, found.length).filter(i -> found[i] >= 0).toArray();
+    positions = Arrays.stream(present).map(i -> found[i]).toArray();
+    children =
+        Arrays.stream(present)
+            .mapToObj(i -> new RowDataAppender(column.children.get(i), types.get(found[i])))
+            .toArray(RowDataAppender[]::new);
+    leftOut =
+        IntStream.range(0, found.length)
+            .filter(i -> found[i] < 0)
+            .mapToObj(column.children::get)
+            .toArray(CheckedColumn[]::new);
+  }
+
+  void appendStruct(RowData row) {
+    if (row.getArity() != arity) {
+      throw column.misfit("of " + row.getArity() + " fields", "it must have " + arity);
+    }
+    for (int i = 0; i < children.length; i++) {
+      try {
+        children[i].append(row, positions[i]);
+      } catch (ClassCastException e) {
+        throw children[i].column.misfit("in field " + positions[i], e.toString());
+      }
+    }
+    for (CheckedColumn missing : leftOut) {
+      missing.appendNull();
+    }
+    column.endStruct();
+  }
+
+  private void append(RowData row, int position) {
+    if (row.isNullAt(position)) {
+      column.appendNull();
+      return;
+    }
+    switch (root) {
+      case BOOLEAN -> column.appendInt(row.getBoolean(position) ? 1 : 0);
+      case TINYINT -> column.appendInt(row.getByte(position));
+      case SMALLINT -> column.appendInt(row.getShort(position));
+      case INTEGER, DATE -> column.appendInt(row.getInt(position));
+      case BIGINT -> column.appendLong(row.getLong(position));
+      case FLOAT -> column.appendInt(Float.floatToRawIntBits(row.getFloat(position)));
+      case DOUBLE -> column.appendLong(Double.doubleToRawLongBits(row.getDouble(position)));
+      case DECIMAL -> appendDecimal(row.getDecimal(position, precision, scale));
+      case TIME_WITHOUT_TIME_ZONE -> column.appendTime(row.getInt(position) * Micros.PER_MILLI);
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> {
+        TimestampData timestamp = row.getTimestamp(position, precision);
+        column.appendTimestamp(timestamp.getMillisecond(), timestamp.getNanoOfMillisecond());
+      }
+      case CHAR, VARCHAR -> appendString(row.getString(position));
+      case BINARY, VARBINARY -> column.appendBytes(row.getBinary(position));
+      case ROW -> appendStruct(row.getRow(position, arity));
+      case ARRAY -> column.endCollection(children[0].appendElements(row.getArray(position)));
+      default -> appendMap(row.getMap(position));
+    }
+  }
+
+  private void appendDecimal(DecimalData value) {
+    if (value.isCompact()
+        && value.scale() == scale
+        && precision <= PrimitiveType.MAX_LONG_PRECISION) {
+      column.appendUnscaled(value.toUnscaledLong());
+    } else {
+      column.appendDecimal(value.toBigDecimal());
+    }
+  }
+
+  private void appendString(StringData value) {
+    BytesVector vector = (BytesVector) column.vector;
+    if (!(value instanceof BinaryStringData string)) {
+      vector.append(value.toBytes());
+    } else if (string.getBinarySection() == null) {
+      column.appendString(string.getJavaObject());
+    } else {
+      BinarySection section = string.getBinarySection();
+      MemorySegment[] segments = section.getSegments();
+      int length = section.getSizeInBytes();
+      if (segments.length == 1 && !segments[0].isOffHeap()) {
+        vector.append(segments[0].getArray(), section.getOffset(), length);
+      } else {
+        vector.append(BinarySegmentUtils.copyToBytes(segments, section.getOffset(), length));
+      }
+    }
+  }
+
+  private void appendMap(MapData map) {
+    children[0].appendElements(map.keyArray());
+    column.endCollection(children[1].appendElements(map.valueArray()));
+  }
+
+  private int appendElements(ArrayData array) {
+    for (int i = 0; i < array.size(); i++) {
+      element.setField(0, elementGetter.getElementOrNull(array, i));
+      append(element, 0);
+    }
+    return array.size();
+  }
+}

@@ -1,0 +1,83 @@
+package dev.firn.internal.sink.input;
+
+import dev.firn.FirnException;
+import dev.firn.internal.flink.FlinkTypes;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.DataTypeQueryable;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.types.RowKind;
+
+/**
+ * Flink's internal rows, of a known type.
+ *
+ * @param checkNames whether the names in the stream's type mean anything
+ */
+public record RowDataInput(RowType rowType, boolean checkNames) implements Input<RowData> {
+
+  @Override
+  public Consumer<RowData> appender(CheckedColumn columns) {
+    RowDataAppender fields = new RowDataAppender(columns, rowType);
+    return row -> {
+      checkInsert(row.getRowKind());
+      fields.appendStruct(row);
+    };
+  }
+
+  /** Binary rows do not describe themselves: read as another type, they yield wrong values. */
+  @Override
+  public void checkStreamType(TypeInformation<RowData> type) {
+    if (type instanceof DataTypeQueryable known
+        && !hasSameLayout(known.getDataType().getLogicalType(), rowType)) {
+      throw new FirnException(
+          "The stream's rows are "
+              + known.getDataType().getLogicalType().asSummaryString()
+              + ", but the sink expects "
+              + rowType.asSummaryString()
+              + ". Give the stream's type to the sink as its schema");
+    }
+  }
+
+  static void checkInsert(RowKind kind) {
+    if (kind != RowKind.INSERT) {
+      throw new FirnException("The sink only appends, but a row is of kind " + kind);
+    }
+  }
+
+  private boolean hasSameLayout(LogicalType left, LogicalType right) {
+    List<LogicalType> leftChildren = FlinkTypes.children(left);
+    List<LogicalType> rightChildren = FlinkTypes.children(right);
+    return layout(left).equals(layout(right))
+        && leftChildren.size() == rightChildren.size()
+        && IntStream.range(0, leftChildren.size())
+            .allMatch(i -> hasSameLayout(leftChildren.get(i), rightChildren.get(i)))
+        && !(checkNames
+            && left instanceof RowType one
+            && right instanceof RowType other
+            && isReordered(one.getFieldNames(), other.getFieldNames()));
+  }
+
+  /** Fields go by position, so names may differ; but one name in two places is a mix-up. */
+  private static boolean isReordered(List<String> left, List<String> right) {
+    return IntStream.range(0, left.size())
+        .anyMatch(i -> right.contains(left.get(i)) && !right.get(i).equals(left.get(i)));
+  }
+
+  private static String layout(LogicalType type) {
+    return switch (type.getTypeRoot()) {
+      case CHAR, VARCHAR -> "text";
+      case BINARY, VARBINARY -> "bytes";
+      case MAP, MULTISET -> "map";
+      case DECIMAL -> type.copy(true).asSummaryString();
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          type.getTypeRoot() + " " + TimestampData.isCompact(LogicalTypeChecks.getPrecision(type));
+      default -> type.getTypeRoot().name();
+    };
+  }
+}

@@ -1,0 +1,158 @@
+package dev.firn.sink;
+
+import dev.firn.FirnException;
+import dev.firn.PublicApi;
+import dev.firn.internal.flink.Declaration;
+import dev.firn.internal.flink.FlinkTypes;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.sink.SinkOptions;
+import dev.firn.internal.sink.TableSink;
+import dev.firn.internal.sink.input.AvroInput;
+import dev.firn.internal.sink.input.AvroTypes;
+import dev.firn.internal.sink.input.Input;
+import dev.firn.internal.sink.input.RowDataInput;
+import dev.firn.internal.sink.input.RowInput;
+import dev.firn.internal.table.Table;
+import dev.firn.internal.table.TableAddress;
+import dev.firn.table.FirnTable;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.IndexedRecord;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends a stream to an Iceberg table, exactly once, with one snapshot for each checkpoint.
+ *
+ * <pre>{@code
+ * stream.sinkTo(FirnSink.forRowData(FirnTable.at("/lake/events")).build()).uid("events");
+ * }</pre>
+ *
+ * <p>Give the sink a uid, so that its state is found again after the job has changed.
+ */
+@PublicApi
+public final class FirnSink {
+  private FirnSink() {}
+
+  /** For Flink's internal rows, whose fields are those of {@link Builder#schema} by position. */
+  public static Builder<RowData> forRowData(FirnTable table) {
+    return new Builder<>(table, null, rowType -> new RowDataInput(rowType, true));
+  }
+
+  /** For rows of Java objects. Fields are matched by name if they have names, else by position. */
+  public static Builder<Row> forRow(FirnTable table) {
+    return new Builder<>(table, null, RowInput::new);
+  }
+
+  /**
+   * For generic or specific Avro records, whose fields are matched by name. This method is usable
+   * only with the {@code firn-flink-sink} artifact, since the bundle relocates Avro.
+   *
+   * @param schema the schema of the records, from which a missing table is created
+   */
+  public static <T extends IndexedRecord> Builder<T> forAvro(FirnTable table, Schema schema) {
+    return new Builder<>(table, AvroTypes.toStruct(schema), unused -> new AvroInput<>());
+  }
+
+  /**
+   * Describes the table and how to write it. What is declared here creates the table if it is
+   * missing, and must agree with it otherwise.
+   */
+  @PublicApi
+  public static final class Builder<T> {
+    private final FirnTable table;
+    private final @Nullable StructType recordType;
+    private final Function<RowType, Input<T>> input;
+    private final Map<String, String> properties = new HashMap<>();
+    private final Map<String, String> options = new HashMap<>();
+    private @Nullable RowType rowType;
+    private @Nullable String partitioning;
+
+    private Builder(
+        FirnTable table, @Nullable StructType recordType, Function<RowType, Input<T>> input) {
+      this.table = table;
+      this.recordType = recordType;
+      this.input = input;
+    }
+
+    /**
+     * The type of the rows, as in {@code DataTypes.ROW(...)}. The table's optional columns may be
+     * left out. By default, rows have the columns of the existing table.
+     */
+    public Builder<T> schema(DataType type) {
+      if (recordType != null) {
+        throw new FirnException("Avro records have the schema that was given to forAvro");
+      }
+      if (!(type.getLogicalType() instanceof RowType row)) {
+        throw new FirnException("The schema must be a ROW type, not " + type);
+      }
+      rowType = row;
+      return this;
+    }
+
+    /** The hidden partitioning, such as {@code hour(event_time), bucket(16, user_id)}. */
+    public Builder<T> partitioning(String transforms) {
+      partitioning = transforms;
+      return this;
+    }
+
+    /** A table property, such as {@code write.parquet.compression-codec}. */
+    public Builder<T> tableProperty(String key, String value) {
+      properties.put(key, value);
+      return this;
+    }
+
+    /** An option for this sink alone, such as {@code target-file-size-bytes}. */
+    public Builder<T> option(String key, String value) {
+      options.put(key, value);
+      return this;
+    }
+
+    /**
+     * Opens or creates the table, and fixes the schema and partitioning that the sink writes.
+     *
+     * @throws FirnException if anything declared is invalid, or disagrees with the table
+     */
+    public Sink<T> build() {
+      TableAddress address = TableAddress.of(table.location());
+      Map<String, String> overrides = SinkOptions.toPropertyOverrides(options);
+      try {
+        StructType columns =
+            rowType != null
+                ? FlinkTypes.toStruct(rowType)
+                : recordType != null ? recordType : existingColumns(address);
+        Table opened =
+            new Declaration(columns, partitioning, properties)
+                .openOrCreate(address, Declaration.Use.PARTIAL_WRITE);
+        return TableSink.of(
+            address,
+            opened,
+            overrides,
+            input.apply(rowType != null ? rowType : FlinkTypes.toRowType(columns)));
+      } catch (IOException e) {
+        throw new FirnException("Cannot open the table at " + address + ": " + e, e);
+      }
+    }
+
+    private static StructType existingColumns(TableAddress address) throws IOException {
+      return address
+          .find()
+          .orElseThrow(
+              () ->
+                  new FirnException(
+                      "There is no Iceberg table at "
+                          + address
+                          + ". To create it, give the sink a schema"))
+          .metadata()
+          .schema()
+          .struct();
+    }
+  }
+}

@@ -1,0 +1,310 @@
+package dev.firn.internal.sink.commit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.internal.catalog.Catalog;
+import dev.firn.internal.catalog.Commit;
+import dev.firn.internal.catalog.DirectoryCatalog;
+import dev.firn.internal.catalog.TableName;
+import dev.firn.internal.data.DataFileNames;
+import dev.firn.internal.data.PartitionedWriter;
+import dev.firn.internal.data.WriteTarget;
+import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.Table;
+import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.StructVector;
+import dev.firn.testing.ApacheIceberg;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The committer through restores, lost replies and interference, one step at a time. */
+class TableCommitterTest {
+  private static final Schema SCHEMA = Schema.of(Field.required(1, "id", PrimitiveType.LONG));
+
+  @TempDir Path path;
+  private TableAddress address;
+  private String uuid;
+
+  @BeforeEach
+  void createTable() throws IOException {
+    address = TableAddress.of(path.toString());
+    uuid =
+        address
+            .createIfMissing(Layout.of(SCHEMA, PartitionSpec.UNPARTITIONED), TableProperties.NONE)
+            .metadata()
+            .uuid();
+  }
+
+  private TableCommitter start(CommitterState state) throws IOException {
+    return start(state, address.open());
+  }
+
+  /** State always takes the way through its serializer. */
+  private static TableCommitter start(CommitterState state, Table table) throws IOException {
+    TableCommitter committer =
+        new TableCommitter(
+            table,
+            CommitterState.SERIALIZER.deserialize(1, CommitterState.SERIALIZER.serialize(state)));
+    committer.start("owner-" + UUID.randomUUID());
+    return committer;
+  }
+
+  private TableCommitter startFresh() throws IOException {
+    return start(CommitterState.fresh(UUID.randomUUID().toString(), uuid));
+  }
+
+  private WriteResult written(long id) throws IOException {
+    try (PartitionedWriter writer =
+        new PartitionedWriter(
+            address.storage(),
+            WriteTarget.of(address.open().metadata(), Map.of()),
+            () -> DataFileNames.next("test", id),
+            1 << 20)) {
+      StructVector batch = new StructVector(SCHEMA.fields());
+      BoxedValues.append(batch, SCHEMA.struct(), List.of(id));
+      writer.write(batch);
+      return new WriteResult(uuid, 0, 0, id, writer.flush(), Map.of("firn.test-rows", 1L));
+    }
+  }
+
+  /** Takes a checkpoint that holds one row. */
+  private CommitterState checkpoint(TableCommitter committer, long checkpointId, long rowId)
+      throws IOException {
+    committer.add(written(rowId));
+    return committer.checkpoint(checkpointId, 100 - checkpointId);
+  }
+
+  private void commit(TableCommitter committer, long checkpointId, long rowId) throws IOException {
+    checkpoint(committer, checkpointId, rowId);
+    committer.checkpointComplete(checkpointId);
+  }
+
+  @Test
+  void aCompletedCheckpointReleasesAbortedOnesBeforeItInOneSnapshotAndNoneAfter()
+      throws IOException {
+    TableCommitter committer = startFresh();
+    for (long id = 1; id <= 3; id++) {
+      checkpoint(committer, id, id);
+    }
+    committer.checkpointComplete(2);
+    committer.checkpointComplete(1);
+
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L);
+    assertThat(ApacheIceberg.load(path).snapshots())
+        .singleElement()
+        .satisfies(
+            snapshot ->
+                assertThat(snapshot.summary())
+                    .containsEntry("firn.test-rows", "2")
+                    .containsEntry("firn.checkpoint-id", "2"));
+  }
+
+  @Test
+  void theRecordedWatermarkNeverGoesBack() throws IOException {
+    TableCommitter committer = startFresh();
+    commit(committer, 1, 1);
+    commit(committer, 2, 2);
+    assertThat(ApacheIceberg.load(path).currentSnapshot().summary())
+        .containsEntry("firn.watermark", "99");
+  }
+
+  @Test
+  void emptyCheckpointsMakeNoSnapshot() throws IOException {
+    TableCommitter committer = startFresh();
+    committer.checkpoint(1, null);
+    committer.checkpointComplete(1);
+    assertThat(ApacheIceberg.load(path).snapshots()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRestoreCommitsWhatIsPendingOnlyIfItIsNotIn(boolean committedBeforeTheCrash)
+      throws IOException {
+    TableCommitter crashed = startFresh();
+    checkpoint(crashed, 1, 1);
+    CommitterState state = checkpoint(crashed, 2, 2);
+    crashed.checkpointComplete(committedBeforeTheCrash ? 2 : 1);
+
+    commit(start(state), 3, 3);
+
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L, 3L);
+    assertThat(ApacheIceberg.load(path).properties().keySet())
+        .filteredOn(key -> key.startsWith("firn.owner."))
+        .as("the old owner is retired")
+        .hasSize(1);
+  }
+
+  @Test
+  void theRecordOutlivesAnotherToolsExpiry() throws IOException {
+    TableCommitter crashed = startFresh();
+    CommitterState state = checkpoint(crashed, 1, 1);
+    crashed.checkpointComplete(1);
+    ApacheIceberg.append(ApacheIceberg.load(path), List.of(List.of(2L)));
+    ApacheIceberg.append(ApacheIceberg.load(path), List.of(List.of(3L)));
+    ApacheIceberg.load(path).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+
+    commit(start(state), 2, 4);
+
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
+  }
+
+  @Test
+  void aZombieThatLandsJustAfterItsSuccessorHasCheckedIsNotRepeated() throws IOException {
+    TableCommitter zombie = startFresh();
+    CommitterState state = checkpoint(zombie, 1, 1);
+    Catalog real = new DirectoryCatalog(address.storage(), "file://" + path.getParent());
+    Catalog overtaken =
+        new Catalog() {
+          @Override
+          public Optional<TableMetadata> load(TableName name) throws IOException {
+            return real.load(name);
+          }
+
+          @Override
+          public TableMetadata create(TableName name, Layout layout, TableProperties properties)
+              throws IOException {
+            return real.create(name, layout, properties);
+          }
+
+          @Override
+          public TableMetadata commit(TableName name, Commit commit) throws IOException {
+            zombie.checkpointComplete(1);
+            return real.commit(name, commit);
+          }
+        };
+
+    start(
+        state,
+        Table.load(overtaken, TableName.of(path.getFileName().toString()), address.storage())
+            .orElseThrow());
+
+    assertThat(ApacheIceberg.ids(path)).containsExactly(1L);
+  }
+
+  @Test
+  void aZombieThatWakesLateCommitsNothing() throws IOException {
+    TableCommitter zombie = startFresh();
+    commit(start(checkpoint(zombie, 1, 1)), 2, 2);
+
+    assertThatThrownBy(() -> zombie.checkpointComplete(1))
+        .hasMessageContaining("another run of this sink");
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L);
+  }
+
+  @Test
+  void ofTwoJobsFromOneSavepointTheSecondIsRefusedRatherThanSkipped() throws IOException {
+    CommitterState savepoint = startFresh().checkpoint(5, null);
+    TableCommitter first = start(savepoint);
+    CommitterState secondsCheckpoint = checkpoint(start(savepoint), 6, 2);
+    commit(first, 6, 1);
+
+    assertThatThrownBy(() -> start(secondsCheckpoint))
+        .hasMessageContainingAll("checkpoint 6", "two jobs were restored");
+  }
+
+  @Test
+  void aStartWithoutStateIsAnotherSinkWhateverItsCheckpointIds() throws IOException {
+    commit(startFresh(), 50, 1);
+    commit(startFresh(), 1, 2);
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRollbackDisprovesTheRecord(boolean writtenSince) throws IOException {
+    TableCommitter committer = startFresh();
+    commit(committer, 1, 1);
+    long first = ApacheIceberg.load(path).currentSnapshot().snapshotId();
+    CommitterState state = checkpoint(committer, 2, 2);
+    committer.checkpointComplete(2);
+    ApacheIceberg.load(path).manageSnapshots().rollbackTo(first).commit();
+    if (writtenSince) {
+      ApacheIceberg.append(ApacheIceberg.load(path), List.of(List.of(3L)));
+    }
+
+    assertThatThrownBy(() -> start(state)).hasMessageContaining("rolled back");
+  }
+
+  @Test
+  void aMissingPendingFileIsNamed() throws IOException {
+    CommitterState state = checkpoint(startFresh(), 1, 1);
+    String location = state.pending().get(0).dataFiles().get(0).location();
+    address.storage().delete(location);
+
+    assertThatThrownBy(() -> start(state)).hasMessageContaining(location);
+    assertThat(ApacheIceberg.ids(path)).isEmpty();
+  }
+
+  @Test
+  void stateOfAnotherTableIsRefused() {
+    assertThatThrownBy(() -> start(CommitterState.fresh("sink", UUID.randomUUID().toString())))
+        .hasMessageContaining("replaced by another");
+  }
+
+  @Test
+  void aSinkIsRetiredOnlyByTheCheckpointThatCommitsItsLastRows() throws IOException {
+    TableCommitter committer = startFresh();
+    checkpoint(committer, 1, 1);
+    committer.add(written(2));
+    committer.endOfInput();
+    committer.checkpointComplete(1);
+    assertThat(ApacheIceberg.load(path).properties().keySet())
+        .anyMatch(key -> key.startsWith("firn.owner."));
+
+    committer.checkpoint(2, null);
+    committer.checkpointComplete(2);
+    assertThat(ApacheIceberg.load(path).properties().keySet())
+        .noneMatch(key -> key.startsWith("firn.owner."));
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L);
+  }
+
+  @Test
+  void aRetriedJobWithoutCheckpointsCommitsOnce() throws IOException {
+    for (int attempt = 0; attempt < 2; attempt++) {
+      TableCommitter committer =
+          new TableCommitter(address.open(), CommitterState.fresh("job", uuid));
+      committer.add(written(1));
+      committer.commitWithoutCheckpoint("job");
+    }
+    assertThat(ApacheIceberg.ids(path)).containsExactly(1L);
+  }
+
+  @Test
+  void theRecordsOfLongFinishedJobsAreDroppedAndThoseOfStreamsKept() throws IOException {
+    ApacheIceberg.load(path)
+        .updateProperties()
+        .set(
+            "firn.sink.batch.main",
+            new SinkProgress(new BatchId("run", BatchId.END_OF_INPUT), 1, 1, 0, null).toJson())
+        .set("firn.owner.stopped", "stream")
+        .set(
+            "firn.sink.stream.main",
+            new SinkProgress(new BatchId("run", 1), 1, 1, 0, null).toJson())
+        .commit();
+    TableCommitter committer =
+        new TableCommitter(address.open(), CommitterState.fresh("job", uuid));
+    committer.add(written(1));
+    committer.commitWithoutCheckpoint("job");
+
+    assertThat(ApacheIceberg.load(path).properties())
+        .containsKeys("firn.sink.stream.main", "firn.sink.job.main")
+        .doesNotContainKey("firn.sink.batch.main");
+  }
+}

@@ -1,0 +1,235 @@
+package dev.firn.internal.source;
+
+import dev.firn.FirnException;
+import dev.firn.internal.flink.FlinkTypes;
+import dev.firn.internal.schema.Micros;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.ValueText;
+import dev.firn.internal.vector.BytesVector;
+import dev.firn.internal.vector.ColumnVector;
+import dev.firn.internal.vector.IntVector;
+import dev.firn.internal.vector.ListVector;
+import dev.firn.internal.vector.LongVector;
+import dev.firn.internal.vector.StructVector;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.columnar.ColumnarArrayData;
+import org.apache.flink.table.data.columnar.ColumnarMapData;
+import org.apache.flink.table.data.columnar.ColumnarRowData;
+import org.apache.flink.table.data.columnar.vector.ArrayColumnVector;
+import org.apache.flink.table.data.columnar.vector.BooleanColumnVector;
+import org.apache.flink.table.data.columnar.vector.ByteColumnVector;
+import org.apache.flink.table.data.columnar.vector.BytesColumnVector;
+import org.apache.flink.table.data.columnar.vector.DecimalColumnVector;
+import org.apache.flink.table.data.columnar.vector.DoubleColumnVector;
+import org.apache.flink.table.data.columnar.vector.FloatColumnVector;
+import org.apache.flink.table.data.columnar.vector.IntColumnVector;
+import org.apache.flink.table.data.columnar.vector.LongColumnVector;
+import org.apache.flink.table.data.columnar.vector.MapColumnVector;
+import org.apache.flink.table.data.columnar.vector.RowColumnVector;
+import org.apache.flink.table.data.columnar.vector.ShortColumnVector;
+import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
+import org.apache.flink.table.data.columnar.vector.VectorizedColumnBatch;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * Presents column vectors as Flink's, without copying. A value that its declared Flink type cannot
+ * hold is refused when it is read, rather than cut down.
+ */
+final class FlinkVectors {
+  private FlinkVectors() {}
+
+  static VectorizedColumnBatch wrap(StructVector batch, RowType type) {
+    return wrapFields(batch, type, "");
+  }
+
+  private static VectorizedColumnBatch wrapFields(
+      StructVector struct, RowType type, String prefix) {
+    View[] views = new View[type.getFieldCount()];
+    for (int i = 0; i < views.length; i++) {
+      RowType.RowField field = type.getFields().get(i);
+      views[i] = wrap(struct.child(i), field.getType(), prefix + field.getName());
+    }
+    return new VectorizedColumnBatch(views);
+  }
+
+  private static View wrap(ColumnVector vector, LogicalType type, String name) {
+    return switch (type.getTypeRoot()) {
+      case ROW ->
+          new Structs(vector, wrapFields((StructVector) vector, (RowType) type, name + "."));
+      case ARRAY ->
+          new Lists(
+              (ListVector) vector,
+              wrap(((ListVector) vector).elements(), type.getChildren().get(0), name + ".element"));
+      case MAP, MULTISET -> {
+        StructVector entries = (StructVector) ((ListVector) vector).elements();
+        List<LogicalType> types = FlinkTypes.children(type);
+        yield new Maps(
+            (ListVector) vector,
+            wrap(entries.child(0), types.get(0), name + ".key"),
+            wrap(entries.child(1), types.get(1), name + ".value"));
+      }
+      default ->
+          vector instanceof IntVector ints
+              ? new Ints(ints, type, name)
+              : vector instanceof LongVector longs
+                  ? new Longs(longs, type, name)
+                  : new ByteStrings(
+                      (BytesVector) vector, type.is(LogicalTypeFamily.CHARACTER_STRING));
+    };
+  }
+
+  private static FirnException misfit(String name, LogicalType type, Object value) {
+    return new FirnException(
+        "Column '"
+            + name
+            + "' has the value "
+            + value
+            + ", which its declared type "
+            + type.asSummaryString()
+            + " cannot hold");
+  }
+
+  private interface View extends org.apache.flink.table.data.columnar.vector.ColumnVector {
+    ColumnVector vector();
+
+    @Override
+    default boolean isNullAt(int row) {
+      return vector().isNull(row);
+    }
+  }
+
+  private record Ints(IntVector vector, LogicalType type, String name)
+      implements View,
+          BooleanColumnVector,
+          ByteColumnVector,
+          ShortColumnVector,
+          IntColumnVector,
+          FloatColumnVector {
+    @Override
+    public boolean getBoolean(int row) {
+      return vector.get(row) != 0;
+    }
+
+    @Override
+    public byte getByte(int row) {
+      return (byte) within(vector.get(row), Byte.MIN_VALUE, Byte.MAX_VALUE);
+    }
+
+    @Override
+    public short getShort(int row) {
+      return (short) within(vector.get(row), Short.MIN_VALUE, Short.MAX_VALUE);
+    }
+
+    @Override
+    public int getInt(int row) {
+      return vector.get(row);
+    }
+
+    @Override
+    public float getFloat(int row) {
+      return Float.intBitsToFloat(vector.get(row));
+    }
+
+    private int within(int value, int min, int max) {
+      if (value < min || value > max) {
+        throw misfit(name, type, value);
+      }
+      return value;
+    }
+  }
+
+  private record Longs(LongVector vector, LogicalType type, String name)
+      implements View,
+          IntColumnVector,
+          LongColumnVector,
+          DoubleColumnVector,
+          DecimalColumnVector,
+          TimestampColumnVector {
+
+    /** A time of day, which Flink holds in milliseconds. */
+    @Override
+    public int getInt(int row) {
+      long micros = vector.get(row);
+      if (micros % Micros.PER_MILLI != 0) {
+        throw misfit(name, type, ValueText.format(PrimitiveType.TIME, micros));
+      }
+      return (int) (micros / Micros.PER_MILLI);
+    }
+
+    @Override
+    public long getLong(int row) {
+      return vector.get(row);
+    }
+
+    @Override
+    public double getDouble(int row) {
+      return Double.longBitsToDouble(vector.get(row));
+    }
+
+    @Override
+    public DecimalData getDecimal(int row, int precision, int scale) {
+      return DecimalData.fromUnscaledLong(vector.get(row), precision, scale);
+    }
+
+    /** At a precision of up to three digits, Flink's binary rows keep only milliseconds. */
+    @Override
+    public TimestampData getTimestamp(int row, int precision) {
+      long micros = vector.get(row);
+      int microOfMilli = (int) Math.floorMod(micros, Micros.PER_MILLI);
+      if (microOfMilli != 0 && TimestampData.isCompact(precision)) {
+        throw misfit(name, type, ValueText.format(PrimitiveType.TIMESTAMP, micros));
+      }
+      return TimestampData.fromEpochMillis(
+          Math.floorDiv(micros, Micros.PER_MILLI), microOfMilli * Micros.NANOS);
+    }
+  }
+
+  private record ByteStrings(BytesVector vector, boolean isText)
+      implements View, BytesColumnVector, DecimalColumnVector {
+    /** Flink's columnar arrays mishandle binary values that are slices, so those are copied. */
+    @Override
+    public BytesColumnVector.Bytes getBytes(int row) {
+      return isText
+          ? new BytesColumnVector.Bytes(vector.data(), vector.offset(row), vector.length(row))
+          : new BytesColumnVector.Bytes(copy(row), 0, vector.length(row));
+    }
+
+    @Override
+    public DecimalData getDecimal(int row, int precision, int scale) {
+      return DecimalData.fromUnscaledBytes(copy(row), precision, scale);
+    }
+
+    private byte[] copy(int row) {
+      return Arrays.copyOfRange(vector.data(), vector.offset(row), vector.offset(row + 1));
+    }
+  }
+
+  private record Structs(ColumnVector vector, VectorizedColumnBatch fields)
+      implements View, RowColumnVector {
+    @Override
+    public ColumnarRowData getRow(int row) {
+      return new ColumnarRowData(fields, row);
+    }
+  }
+
+  private record Lists(ListVector vector, View elements) implements View, ArrayColumnVector {
+    @Override
+    public ArrayData getArray(int row) {
+      return new ColumnarArrayData(elements, vector.offset(row), vector.length(row));
+    }
+  }
+
+  private record Maps(ListVector vector, View keys, View values) implements View, MapColumnVector {
+    @Override
+    public MapData getMap(int row) {
+      return new ColumnarMapData(keys, values, vector.offset(row), vector.length(row));
+    }
+  }
+}
