@@ -1,0 +1,152 @@
+package dev.firn.internal.sql;
+
+import dev.firn.FirnException;
+import dev.firn.internal.flink.Declaration;
+import dev.firn.internal.flink.FlinkTypes;
+import dev.firn.internal.flink.KnownProperties;
+import dev.firn.internal.sink.SinkOptions;
+import dev.firn.internal.source.ReadPlan;
+import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.text.Tokens;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.RowType;
+
+/** The connector {@code firn}: a table at a path, declared by CREATE TABLE. */
+public final class FirnTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+  static final ConfigOption<String> PATH = ConfigOptions.key("path").stringType().noDefaultValue();
+  static final ConfigOption<String> PARTITIONING =
+      ConfigOptions.key("partitioning").stringType().noDefaultValue();
+  static final ConfigOption<Boolean> STREAMING =
+      ConfigOptions.key("streaming").booleanType().defaultValue(false);
+  static final ConfigOption<Duration> MONITOR_INTERVAL =
+      ConfigOptions.key("monitor-interval")
+          .durationType()
+          .defaultValue(ReadPlan.DEFAULT_MONITOR_INTERVAL);
+  static final ConfigOption<Integer> WRITE_PARALLELISM =
+      ConfigOptions.key("write-parallelism").intType().noDefaultValue();
+  static final ConfigOption<String> UID_SUFFIX =
+      ConfigOptions.key("uid-suffix").stringType().defaultValue("");
+
+  @Override
+  public String factoryIdentifier() {
+    return "firn";
+  }
+
+  @Override
+  public Set<ConfigOption<?>> requiredOptions() {
+    return Set.of(PATH);
+  }
+
+  @Override
+  public Set<ConfigOption<?>> optionalOptions() {
+    Set<ConfigOption<?>> options =
+        new HashSet<>(
+            List.of(PARTITIONING, STREAMING, MONITOR_INTERVAL, WRITE_PARALLELISM, UID_SUFFIX));
+    Stream.concat(
+            SinkOptions.PROPERTY_BY_OPTION.keySet().stream(), KnownProperties.names().stream())
+        .forEach(key -> options.add(ConfigOptions.key(key).stringType().noDefaultValue()));
+    return options;
+  }
+
+  @Override
+  public DynamicTableSource createDynamicTableSource(Context context) {
+    ReadableConfig options = validate(context);
+    TableAddress address = TableAddress.of(options.get(PATH));
+    String zone = context.getConfiguration().get(TableConfigOptions.LOCAL_TIME_ZONE);
+    return new SqlSource(
+        address,
+        declaration(context, options),
+        rowType(context),
+        options.get(STREAMING) ? options.get(MONITOR_INTERVAL) : null,
+        zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
+            ? ZoneId.systemDefault()
+            : ZoneId.of(zone));
+  }
+
+  @Override
+  public DynamicTableSink createDynamicTableSink(Context context) {
+    ReadableConfig options = validate(context);
+    ResolvedCatalogTable table = context.getCatalogTable();
+    if (table.getResolvedSchema().getPrimaryKey().isPresent()) {
+      throw new FirnException(
+          "The sink only appends, and would not keep the primary key unique. Remove the PRIMARY KEY clause");
+    }
+    Integer parallelism = options.get(WRITE_PARALLELISM);
+    if (parallelism != null && parallelism < 1) {
+      throw new FirnException(
+          "'" + WRITE_PARALLELISM.key() + "' must be at least 1, not " + parallelism);
+    }
+    String suffix = options.get(UID_SUFFIX);
+    return new SqlSink(
+        TableAddress.of(options.get(PATH)),
+        declaration(context, options),
+        rowType(context),
+        SinkOptions.toPropertyOverrides(select(table, SinkOptions.PROPERTY_BY_OPTION::containsKey)),
+        parallelism,
+        "firn-sink:"
+            + context.getObjectIdentifier().asSummaryString()
+            + (suffix.isEmpty() ? "" : ":" + suffix));
+  }
+
+  private ReadableConfig validate(Context context) {
+    FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
+    helper.validateExcept(KnownProperties.COLUMN_METRICS);
+    return helper.getOptions();
+  }
+
+  /** PARTITIONED BY can only name columns, so it stands for identity transforms that come first. */
+  private static Declaration declaration(Context context, ReadableConfig options) {
+    ResolvedCatalogTable table = context.getCatalogTable();
+    List<String> transforms =
+        new ArrayList<>(table.getPartitionKeys().stream().map(Tokens::quote).toList());
+    Optional<String> option = options.getOptional(PARTITIONING);
+    option.filter(text -> !text.isBlank()).ifPresent(transforms::add);
+    String partitioning =
+        transforms.isEmpty() && option.isEmpty() ? null : String.join(", ", transforms);
+    return new Declaration(
+        FlinkTypes.toStruct(rowType(context)),
+        partitioning,
+        select(table, KnownProperties::contains));
+  }
+
+  /** The physical columns, with their comments. */
+  private static RowType rowType(Context context) {
+    return new RowType(
+        false,
+        context.getCatalogTable().getResolvedSchema().getColumns().stream()
+            .filter(column -> column.isPhysical())
+            .map(
+                column ->
+                    new RowType.RowField(
+                        column.getName(),
+                        column.getDataType().getLogicalType(),
+                        column.getComment().orElse(null)))
+            .toList());
+  }
+
+  private static Map<String, String> select(ResolvedCatalogTable table, Predicate<String> keys) {
+    Map<String, String> selected = new HashMap<>(table.getOptions());
+    selected.keySet().removeIf(keys.negate());
+    return selected;
+  }
+}
