@@ -1,0 +1,53 @@
+package dev.firn.internal.cli;
+
+import dev.firn.FirnException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.util.SerializedThrowable;
+
+/** Finds the one message that matters within the layers that Flink wraps around a failure. */
+final class Failures {
+  private Failures() {}
+
+  static String describe(Throwable failure) {
+    List<Throwable> chain = new ArrayList<>();
+    for (Throwable next = failure; next != null && !chain.contains(next); next = next.getCause()) {
+      next =
+          next instanceof SerializedThrowable serialized
+              ? serialized.deserializeError(Failures.class.getClassLoader())
+              : next;
+      if (next instanceof FirnException) {
+        return message(next);
+      }
+      chain.add(next);
+    }
+    // The root says what went wrong, and its wrapper often says with what.
+    String root = message(chain.get(chain.size() - 1));
+    String context = chain.size() > 1 ? message(chain.get(chain.size() - 2)) : "";
+    boolean addsNothing =
+        context.isEmpty()
+            || context.contains("\n")
+            || root.contains(context)
+            || context.startsWith("Recovery is suppressed");
+    return addsNothing
+        ? root
+        : context.contains(root) ? context : context.replaceFirst("\\.$", "") + ": " + root;
+  }
+
+  private static String message(Throwable failure) {
+    if (failure instanceof NoSuchFileException missing) {
+      return missing.getFile() + " does not exist";
+    }
+    if (failure instanceof AccessDeniedException denied) {
+      return "Access to " + denied.getFile() + " is denied";
+    }
+    if (failure.getMessage() == null || failure instanceof FileAlreadyExistsException) {
+      return failure.toString();
+    }
+    // The SQL parser goes on to list hundreds of tokens.
+    return failure.getMessage().replaceFirst("(?s)\\s*Was expecting one of:.*", "").strip();
+  }
+}

@@ -1,0 +1,100 @@
+package dev.firn.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.List;
+import org.apache.flink.util.TimeUtils;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** Results go to standard output; progress, and one message for a failure, to standard error. */
+@Command(
+    name = "firn",
+    description = "Streams rows into and out of Apache Iceberg tables, on Flink.",
+    subcommands = {
+      DemoCommand.class,
+      SqlCommand.class,
+      ScanCommand.class,
+      HistoryCommand.class,
+      MaintainCommand.class
+    })
+public final class Firn {
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(
+      names = "--verbose",
+      scope = ScopeType.INHERIT,
+      description = "Show warnings, and the stack trace of a failure.")
+  boolean verbose;
+
+  public static void main(String[] args) {
+    // Loggers read their level when they are made, so this cannot wait for the parser.
+    String level = List.of(args).contains("--verbose") ? "warn" : "off";
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", level);
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.firn", "warn");
+    PrintWriter out =
+        new PrintWriter(
+            new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8), true);
+    // Flink's and Kafka's threads would keep the JVM alive.
+    System.exit(run(out, new PrintWriter(System.err, true, UTF_8), args));
+  }
+
+  /** Returns the exit code: 1 for a failure, and 2 for wrong usage. */
+  public static int run(PrintWriter out, PrintWriter err, String... args) {
+    Firn firn = new Firn();
+    int code =
+        new CommandLine(firn)
+            .setOut(out)
+            .setErr(err)
+            .setExpandAtFiles(false)
+            .registerConverter(Duration.class, Firn::duration)
+            .setParameterExceptionHandler(
+                (ParameterException mistake, String[] unused) -> {
+                  if (args.length == 0) {
+                    mistake.getCommandLine().usage(err);
+                  } else {
+                    err.println(
+                        "firn: "
+                            + mistake.getMessage()
+                            + ". See '"
+                            + mistake.getCommandLine().getCommandSpec().qualifiedName()
+                            + " --help'.");
+                  }
+                  return CommandLine.ExitCode.USAGE;
+                })
+            .setExecutionExceptionHandler(
+                (failure, command, parsed) -> {
+                  err.println("firn: " + Failures.describe(failure));
+                  if (firn.verbose) {
+                    failure.printStackTrace(err);
+                  }
+                  return CommandLine.ExitCode.SOFTWARE;
+                })
+            .execute(args);
+    out.flush();
+    err.flush();
+    return code;
+  }
+
+  private static Duration duration(String text) {
+    try {
+      return TimeUtils.parseDuration(text);
+    } catch (IllegalArgumentException e) {
+      throw new CommandLine.TypeConversionException(
+          "'" + text + "' is not a duration such as 0s, 30min or 3d");
+    }
+  }
+}

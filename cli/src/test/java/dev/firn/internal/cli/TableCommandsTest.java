@@ -1,0 +1,155 @@
+package dev.firn.internal.cli;
+
+import static dev.firn.internal.cli.Run.firn;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.partition.Partitioning;
+import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.ListType;
+import dev.firn.internal.schema.MapType;
+import dev.firn.internal.schema.Micros;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.storage.Locations;
+import dev.firn.testing.ApacheIceberg;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Table;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** scan, history and maintain, on a table that Apache Iceberg wrote. */
+class TableCommandsTest {
+  private static final Schema SCHEMA =
+      Schema.of(
+          Field.required(1, "id", PrimitiveType.LONG),
+          Field.optional(2, "ts", PrimitiveType.TIMESTAMPTZ),
+          Field.optional(3, "name", PrimitiveType.STRING));
+
+  @TempDir Path path;
+  private Table table;
+
+  @BeforeEach
+  void fill() throws IOException {
+    table = ApacheIceberg.create(path, SCHEMA, Partitioning.parse("day(ts)", SCHEMA), Map.of());
+    ApacheIceberg.append(
+        table, List.of(List.of(1L, 1L, "naïve \"one\""), Arrays.asList(2L, 2L, null)));
+    ApacheIceberg.append(
+        table, List.of(List.of(3L, 3L, "three"), List.of(4L, Micros.PER_DAY, "four")));
+  }
+
+  @Test
+  void scanPrintsAndFiltersRows() {
+    assertThat(firn("scan", path).lines())
+        .hasSize(4)
+        .startsWith(
+            "{\"id\":1,\"ts\":\"1970-01-01T00:00:00.000001+00:00\",\"name\":\"naïve \\\"one\\\"\"}");
+    assertThat(firn("scan", path, "--where", "ts < '1970-01-02' and not name = 'three'").lines())
+        .singleElement()
+        .asString()
+        .startsWith("{\"id\":1,");
+    assertThat(firn("scan", path.resolve("metadata/v2.metadata.json")).lines()).hasSize(2);
+  }
+
+  @Test
+  void scanReadsASnapshotInTheSchemaOfItsTime() {
+    table.updateSchema().renameColumn("name", "label").commit();
+    assertThat(
+            firn(
+                    "scan",
+                    path,
+                    "--snapshot",
+                    table.history().get(0).snapshotId(),
+                    "--where",
+                    "name IS NULL")
+                .lines())
+        .singleElement()
+        .asString()
+        .endsWith("\"name\":null}");
+  }
+
+  @Test
+  void scanSpellsEveryType(@TempDir Path other) throws IOException {
+    Schema schema =
+        Schema.of(
+            Field.required(1, "d", PrimitiveType.decimal(38, 10)),
+            Field.required(2, "nan", PrimitiveType.DOUBLE),
+            Field.required(3, "day", PrimitiveType.DATE),
+            Field.required(4, "time", PrimitiveType.TIME),
+            Field.required(5, "local", PrimitiveType.TIMESTAMP),
+            Field.required(6, "uuid", PrimitiveType.UUID),
+            Field.required(
+                7,
+                "map",
+                MapType.of(
+                    8, PrimitiveType.INT, 9, ListType.of(10, PrimitiveType.BINARY, false), true)));
+    ApacheIceberg.append(
+        ApacheIceberg.create(other, schema, PartitionSpec.UNPARTITIONED, Map.of()),
+        List.of(
+            List.of(
+                new BigDecimal("1E-10"),
+                Double.NaN,
+                -1,
+                1L,
+                -1L,
+                Bytes.wrap(new byte[16]),
+                Map.of(7, Arrays.asList(Bytes.wrap(new byte[] {-1}), null)))));
+
+    assertThat(firn("scan", other).lines())
+        .containsExactly(
+            "{\"d\":0.0000000001,\"nan\":\"NaN\",\"day\":\"1969-12-31\",\"time\":\"00:00:00.000001\","
+                + "\"local\":\"1969-12-31T23:59:59.999999\",\"uuid\":\"00000000-0000-0000-0000-000000000000\",\"map\":{\"7\":[\"ff\",null]}}");
+  }
+
+  @Test
+  void maintainCompactsAndExpiresAndHistoryShowsIt() {
+    assertThat(
+            firn("maintain", path, "--once", "--retain-last", 2, "--expire-older-than", "0s")
+                .lines())
+        .containsExactly(
+            "Compacted 2 files into 1.", "Expired 1 snapshots and deleted 0 data files.");
+
+    table.refresh();
+    assertThat(
+            firn("history", path).lines().stream()
+                .skip(1)
+                .map(line -> line.replaceFirst("^\\S+ +", "").replaceAll(" +", " ")))
+        .containsExactly(
+            table.currentSnapshot().parentId() + " append 2 - 2 4",
+            table.currentSnapshot().snapshotId() + " replace 1 2 3 4 main");
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
+  }
+
+  @Test
+  void eachFailureIsOneClearMessage() throws IOException {
+    assertThat(firn("scan", path.resolve("nothing")).failure())
+        .isEqualTo("firn: There is no Iceberg table at file://" + path + "/nothing");
+    assertThat(firn("scan", path, "--snapshot", 7).failure()).contains("no snapshot 7");
+    assertThat(firn("scan", path, "--where", "idd = 1").failure()).contains("no column 'idd'");
+    assertThat(firn("maintain", path, "--retain-last", 0).failure())
+        .contains("At least one snapshot");
+    assertThat(firn("maintain", path, "--expire-older-than", "soon").failure())
+        .contains("'soon' is not a duration", "firn maintain --help");
+    assertThat(firn("scna").failure()).contains("scna");
+    assertThat(firn("scan", path.resolve("nothing"), "--verbose").err()).contains("\tat dev.firn");
+
+    String location =
+        ApacheIceberg.files(path).stream()
+            .filter(file -> file.recordCount() == 2)
+            .findFirst()
+            .orElseThrow()
+            .location();
+    Files.delete(Locations.toPath(location));
+    assertThat(firn("maintain", path, "--once").failure())
+        .startsWith(
+            "firn: Some files were not compacted. The data file " + location + " does not exist");
+  }
+}
