@@ -1,0 +1,115 @@
+package dev.firn.e2e;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.firn.PublicApi;
+import dev.firn.testing.SharedData;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Dependencies point one way, and the public API is small and marked. */
+class ArchitectureTest {
+  private static final List<String> CONNECTOR =
+      List.of(
+          "table-format",
+          "parquet-io",
+          "flink-common",
+          "flink-sink",
+          "flink-source",
+          "flink-sql",
+          "compaction-job");
+  private static final JavaClasses ALL = modules(CONNECTOR);
+
+  private static JavaClasses modules(List<String> names) {
+    return new ClassFileImporter()
+        .importPaths(
+            names.stream()
+                .map(name -> SharedData.projectRoot().resolve(name).resolve("target/classes"))
+                .toList());
+  }
+
+  @Test
+  void nothingUsesHadoopOrApacheIceberg() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "org.apache.hadoop..", "org.apache.parquet.hadoop..", "org.apache.iceberg..")
+        .check(ALL);
+  }
+
+  @Test
+  void theFormatKnowsNoFlink() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.flink..")
+        .check(modules(List.of("table-format", "parquet-io")));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "flink-sink,source",
+    "flink-source,sink",
+    "flink-common,sink",
+    "compaction-job,source"
+  })
+  void sinkAndSourceKnowNeitherSqlNorEachOther(String module, String other) {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "dev.firn.." + other + "..",
+            "dev.firn..sql..",
+            "org.apache.flink.table.connector..",
+            "org.apache.flink.table.factories..")
+        .check(modules(List.of(module)));
+  }
+
+  @Test
+  void publicClassesAreMarkedOrInternal() {
+    classes()
+        .that()
+        .arePublic()
+        .and()
+        .resideOutsideOfPackage("..internal..")
+        .should()
+        .beAnnotatedWith(PublicApi.class)
+        .check(ALL);
+    noClasses()
+        .that()
+        .resideInAPackage("..internal..")
+        .should()
+        .beAnnotatedWith(PublicApi.class)
+        .check(ALL);
+  }
+
+  @Test
+  void publicSignaturesNameNothingInternalOrRelocated() {
+    List<String> leaks =
+        ALL.stream()
+            .filter(type -> type.isAnnotatedWith(PublicApi.class))
+            .flatMap(type -> type.getCodeUnits().stream())
+            .filter(method -> method.getModifiers().contains(JavaModifier.PUBLIC))
+            .filter(
+                method ->
+                    method.getAllInvolvedRawTypes().stream()
+                        .anyMatch(
+                            resideInAnyPackage(
+                                "..internal..",
+                                "org.apache.avro..",
+                                "com.fasterxml..",
+                                "org.apache.parquet..")))
+            .map(method -> method.getName())
+            .toList();
+    assertThat(leaks).containsExactly("forAvro");
+  }
+}

@@ -1,0 +1,85 @@
+package dev.firn.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.testing.ApacheIceberg;
+import dev.firn.testing.SharedData;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The bundles, in JVMs that have nothing else but what a Flink distribution has. */
+class BundleIT {
+  private static final Pattern IN_FLINK =
+      Pattern.compile(
+          ".*/(org/apache/flink/(?!.*(avro|kafka|test|gateway))|org/slf4j|org/xerial/snappy|com/esotericsoftware|org/snakeyaml|org/objenesis|org/javassist"
+              + "|org/lz4|at/yawk/lz4|tools/profiler|com/google/code/findbugs|org/apache/commons/commons-(lang3|math3|text|compress)|commons-(cli|io|collections)/).*");
+
+  @TempDir Path directory;
+
+  private static Path bundle(String module) throws IOException {
+    try (Stream<Path> files =
+        Files.list(SharedData.projectRoot().resolve(module).resolve("target"))) {
+      return files
+          .filter(file -> file.toString().endsWith("-bundle.jar"))
+          .findFirst()
+          .orElseThrow();
+    }
+  }
+
+  private String runWithFlinkAlone(Path bundle, Object... mainAndArguments) throws Exception {
+    Stream<String> flink =
+        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+            .filter(jar -> IN_FLINK.matcher(jar).matches());
+    String classPath =
+        Stream.concat(Stream.of(bundle.toString()), flink)
+            .collect(Collectors.joining(File.pathSeparator));
+    return Programs.run(
+            directory,
+            Map.of(),
+            Stream.concat(
+                    Stream.of(Programs.java(), "-XX:TieredStopAtLevel=1", "-cp", classPath),
+                    Stream.of(mainAndArguments))
+                .toArray())
+        .successfulOutput();
+  }
+
+  @Test
+  void sqlWritesAndReadsWithEachCodecAndTheJobCompacts() throws Exception {
+    Path table = directory.resolve("t");
+    Path program =
+        SharedData.projectRoot().resolve("e2e-tests/src/test/java/dev/firn/e2e/BundleSmoke.java");
+
+    assertThat(runWithFlinkAlone(bundle("flink-sql"), program, "sql", table)).contains("sum +I[6]");
+    runWithFlinkAlone(bundle("compaction-job"), program, "compact", table);
+
+    assertThat(ApacheIceberg.ids(table)).containsExactlyInAnyOrder(1L, 2L, 3L);
+    assertThat(ApacheIceberg.files(table)).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"flink-sql", "compaction-job"})
+  void everyLibraryButZstdIsRelocated(String module) throws IOException {
+    try (JarFile jar = new JarFile(bundle(module).toFile())) {
+      assertThat(
+              jar.stream().map(JarEntry::getName).filter(name -> name.endsWith(".class")).toList())
+          .isNotEmpty()
+          .allMatch(
+              name -> name.startsWith("dev/firn/") || name.startsWith("com/github/luben/zstd/"))
+          .noneMatch(
+              name ->
+                  name.contains("/org/apache/hadoop/") || name.contains("/org/apache/iceberg/"));
+    }
+  }
+}

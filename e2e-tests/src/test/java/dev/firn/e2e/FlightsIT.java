@@ -1,0 +1,109 @@
+package dev.firn.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.compaction.CompactionJob;
+import dev.firn.internal.expression.FilterParser;
+import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.scan.Scan;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.Table;
+import dev.firn.internal.table.TableAddress;
+import dev.firn.table.FirnTable;
+import dev.firn.testing.ApacheIceberg;
+import dev.firn.testing.SharedCluster;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@ExtendWith(SharedCluster.class)
+class FlightsIT {
+  private static final Expression ONE_DAY =
+      Expressions.and(
+          Expressions.greaterThanOrEqual("time_hour", "2013-07-04T00:00:00+00:00"),
+          Expressions.lessThan("time_hour", "2013-07-05T00:00:00+00:00"));
+
+  @TempDir Path path;
+
+  private Map<String, Long> figuresInIceberg() {
+    org.apache.iceberg.Table table = ApacheIceberg.load(path);
+    List<List<?>> rows =
+        ApacheIceberg.rows(
+            IcebergGenerics.read(table).select("dep_delay", "distance", "time_hour"));
+    return Map.of(
+        "rows", (long) rows.size(),
+        "distance", rows.stream().mapToLong(row -> (Integer) row.get(1)).sum(),
+        "delay",
+            rows.stream()
+                .filter(row -> row.get(0) != null)
+                .mapToLong(row -> (Integer) row.get(0))
+                .sum(),
+        "null_delays", rows.stream().filter(row -> row.get(0) == null).count(),
+        "days",
+            ApacheIceberg.files(path).stream()
+                .map(file -> file.partition().get(0, Integer.class))
+                .distinct()
+                .count(),
+        "hours", rows.stream().map(row -> row.get(2)).distinct().count(),
+        "one_day_rows",
+            (long) ApacheIceberg.rows(IcebergGenerics.read(table).where(ONE_DAY)).size());
+  }
+
+  @Test
+  void apacheIcebergAndFlinkSqlReadTheRightFiguresBeforeAndAfterCompaction() throws Exception {
+    TableEnvironment sql = FlightsPipeline.run(path);
+
+    assertThat(figuresInIceberg()).isEqualTo(FlightsPipeline.FIGURES);
+    List<String> oneDay = FlightsPipeline.filesOfOneDay(path);
+    assertThat(ApacheIceberg.files(ApacheIceberg.load(path), ONE_DAY))
+        .extracting(file -> file.location())
+        .isNotEmpty()
+        .containsExactlyInAnyOrderElementsOf(oneDay);
+    Table table = TableAddress.of(path.toString()).open();
+    Schema schema = table.metadata().schema();
+    assertThat(
+            new Scan(
+                    table.storage(),
+                    table.metadata(),
+                    schema,
+                    FilterParser.parse(
+                        "time_hour >= '2013-07-04' AND time_hour < '2013-07-05'", schema))
+                .files(table.metadata().history().current().orElseThrow()))
+        .extracting(DataFile::location)
+        .containsExactlyInAnyOrderElementsOf(oneDay);
+
+    CompactionJob.forTable(FirnTable.at(path.toString()))
+        .once(true)
+        .expireOlderThan(Duration.ZERO)
+        .submit(StreamExecutionEnvironment.getExecutionEnvironment())
+        .getJobExecutionResult()
+        .get();
+    assertThat(ApacheIceberg.files(path)).hasSize(366);
+    assertThat(figuresInIceberg()).isEqualTo(FlightsPipeline.FIGURES);
+
+    // With every other day's file gone, the query can only succeed by pruning them.
+    String kept = FlightsPipeline.filesOfOneDay(path).get(0);
+    table
+        .storage()
+        .deleteQuietly(
+            ApacheIceberg.files(path).stream()
+                .map(file -> file.location())
+                .filter(location -> !location.equals(kept))
+                .toList());
+    assertThat(
+            sql.executeSql(
+                    "SELECT flight FROM flights WHERE time_hour >= TIMESTAMP '2013-07-04 00:00:00' AND time_hour < TIMESTAMP '2013-07-05 00:00:00'")
+                .collect())
+        .toIterable()
+        .hasSize(776);
+  }
+}

@@ -1,0 +1,91 @@
+package dev.firn.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.firn.internal.json.Json;
+import dev.firn.testing.ApacheIceberg;
+import dev.firn.testing.SharedData;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** bin/firn and docker-compose.yml, as a user meets them. */
+@Tag("e2e")
+@Timeout(value = 15, unit = TimeUnit.MINUTES)
+class LauncherIT {
+  private static final Path FIRN = SharedData.projectRoot().resolve("bin/firn");
+
+  @TempDir Path directory;
+
+  @Test
+  void theDemoRunsFromAnyDirectoryAndLeavesItsTable() throws Exception {
+    Programs.Result demo =
+        Programs.run(directory, Map.of(), FIRN, "demo", "--warehouse", "my lake");
+
+    assertThat(demo.successfulOutput())
+        .contains(
+            "produced 300000 = stored 300000 = streamed 300000", "through 1 failover", "6 after");
+    assertThat(demo.err()).contains("Failing a task on purpose").doesNotContain("Exception");
+    Path table = directory.resolve("my lake/demo/events");
+    assertThat(ApacheIceberg.ids(table).stream().sorted().toList())
+        .isEqualTo(LongStream.range(0, 300_000).boxed().toList());
+    assertThat(ApacheIceberg.files(table)).hasSize(6);
+    assertThat(
+            Programs.run(
+                    directory,
+                    Map.of("LC_ALL", "C"),
+                    FIRN,
+                    "scan",
+                    "my lake/demo/events",
+                    "--where",
+                    "id < 3")
+                .successfulOutput())
+        .hasLineCount(3);
+  }
+
+  @Test
+  void passesOptionsToTheJvmAndFailsWithOneLine() throws Exception {
+    Programs.Result result =
+        Programs.run(
+            directory,
+            Map.of("FIRN_JAVA_OPTS", "-Xmx77m -XX:+PrintCommandLineFlags"),
+            FIRN,
+            "history",
+            "nothing");
+
+    assertThat(result.out()).contains("MaxHeapSize=" + (77 << 20));
+    assertThat(result.exitCode()).isEqualTo(1);
+    assertThat(result.err())
+        .endsWith(
+            "firn: There is no Iceberg table at file://" + directory.toRealPath() + "/nothing\n");
+  }
+
+  @Test
+  void composeAcceptsTheFileAndAllThatItMountsIsBuilt() throws Exception {
+    JsonNode services =
+        Json.parse(
+                Programs.run(
+                        SharedData.projectRoot(),
+                        Map.of(),
+                        Programs.tool("docker-compose"),
+                        "config",
+                        "--format",
+                        "json")
+                    .successfulOutput())
+            .get("services");
+
+    assertThat(services.fieldNames())
+        .toIterable()
+        .contains("kafka", "jobmanager", "taskmanager", "pipeline", "compaction");
+    assertThat(services.findParents("source"))
+        .filteredOn(mount -> mount.get("type").asText().equals("bind"))
+        .isNotEmpty()
+        .allSatisfy(mount -> assertThat(Path.of(mount.get("source").asText())).exists());
+  }
+}

@@ -1,0 +1,57 @@
+package dev.firn.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.testing.SharedData;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Runs other processes. */
+final class Programs {
+  record Result(int exitCode, String out, String err) {
+    String successfulOutput() {
+      assertThat(exitCode).as("%s%n%s", out, err).isZero();
+      return out;
+    }
+  }
+
+  private Programs() {}
+
+  /** The path of a program from conda-forge, which is installed if need be. */
+  static Path tool(String name) throws Exception {
+    return Path.of(
+        run(
+                SharedData.projectRoot(),
+                Map.of(),
+                SharedData.projectRoot().resolve("e2e-tests/install-tools"))
+            .successfulOutput()
+            .strip(),
+        name);
+  }
+
+  static String java() {
+    return Path.of(System.getProperty("java.home"), "bin", "java").toString();
+  }
+
+  static Result run(Path directory, Map<String, String> environment, Object... command)
+      throws Exception {
+    Path out = Files.createTempFile("out", ".txt");
+    Path err = Files.createTempFile("err", ".txt");
+    ProcessBuilder builder =
+        new ProcessBuilder(Stream.of(command).map(String::valueOf).toList())
+            .directory(directory.toFile())
+            .redirectOutput(out.toFile())
+            .redirectError(err.toFile());
+    builder.environment().putAll(environment);
+    Process process = builder.start();
+    try {
+      return new Result(process.waitFor(), Files.readString(out), Files.readString(err));
+    } finally {
+      process.destroyForcibly();
+      Files.delete(out);
+      Files.delete(err);
+    }
+  }
+}
