@@ -1,0 +1,168 @@
+package dev.firn.internal.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.firn.sink.FirnSink;
+import dev.firn.table.FirnTable;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.FileUtils;
+import org.apache.iceberg.DistributionMode;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.flink.FlinkSchemaUtil;
+import org.apache.iceberg.flink.TableLoader;
+import org.apache.iceberg.flink.sink.IcebergSink;
+import org.apache.iceberg.hadoop.HadoopTables;
+
+/** Writes the events workload with Firn's sink and Apache Iceberg's, taking turns in one JVM. */
+final class SinkBenchmark {
+  private static final int ROWS = Integer.getInteger("rows", 6_000_000);
+  private static final int WARM_UP_ROUNDS = Integer.getInteger("warmUp", 2);
+  private static final int ROUNDS = Integer.getInteger("rounds", 5);
+  private static final Map<String, String> PROPERTIES =
+      Map.of("write.parquet.compression-codec", "zstd", "write.parquet.compression-level", "3");
+  private static final Map<String, String> JOB =
+      Map.of(
+          "parallelism.default",
+          "1",
+          "pipeline.object-reuse",
+          "true",
+          "execution.checkpointing.interval",
+          "5s",
+          "restart-strategy.type",
+          "none");
+
+  private enum Writer {
+    FIRN,
+    ICEBERG
+  }
+
+  private record Run(double cpuNanosPerRow, double bytesPerRow) {}
+
+  private final HadoopTables tables = new HadoopTables(new org.apache.hadoop.conf.Configuration());
+  private final RowData[] rows = Events.generate(ROWS);
+  private final Set<TableContents.Digest> digests = new HashSet<>();
+
+  private final MiniCluster cluster;
+
+  SinkBenchmark(MiniCluster cluster) {
+    this.cluster = cluster;
+  }
+
+  /** Returns the result as JSON. */
+  String run() throws Exception {
+    Map<Writer, List<Run>> runs =
+        Map.of(Writer.FIRN, new ArrayList<>(), Writer.ICEBERG, new ArrayList<>());
+    for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+      for (Writer writer :
+          round % 2 == 0
+              ? List.of(Writer.FIRN, Writer.ICEBERG)
+              : List.of(Writer.ICEBERG, Writer.FIRN)) {
+        Run run = write(writer, round == ROUNDS - 1);
+        System.err.printf(
+            Locale.ROOT,
+            "%-8s %-8s %6.0f CPU ns/row %6.2f bytes/row%n",
+            round < 0 ? "warm-up" : "round " + (round + 1),
+            writer,
+            run.cpuNanosPerRow(),
+            run.bytesPerRow());
+        if (round >= 0) {
+          requireNonNull(runs.get(writer)).add(run);
+        }
+      }
+    }
+    if (digests.size() != 1 || digests.iterator().next().rows() != ROWS) {
+      throw new IllegalStateException(
+          "The tables do not hold the same " + ROWS + " rows: " + digests);
+    }
+    Run firn = report(Writer.FIRN, requireNonNull(runs.get(Writer.FIRN)));
+    Run iceberg = report(Writer.ICEBERG, requireNonNull(runs.get(Writer.ICEBERG)));
+    return String.format(
+        Locale.ROOT,
+        "{\"benchmark\": \"sink\", \"ratio\": %.3f, \"bytes_ratio\": %.4f}",
+        iceberg.cpuNanosPerRow() / firn.cpuNanosPerRow(),
+        firn.bytesPerRow() / iceberg.bytesPerRow());
+  }
+
+  /** Counts all that the process spends: deploying the job, collecting garbage, committing. */
+  private Run write(Writer writer, boolean verify) throws Exception {
+    Path directory = Files.createTempDirectory("firn-benchmark");
+    try {
+      Schema schema =
+          FlinkSchemaUtil.convert(
+              ResolvedSchema.physical(Events.ROW_TYPE.getFieldNames(), Events.TYPE.getChildren()));
+      String location = "file://" + directory;
+      Table table =
+          tables.create(
+              schema,
+              PartitionSpec.builderFor(schema).hour("event_time").build(),
+              PROPERTIES,
+              location);
+      StreamExecutionEnvironment env =
+          StreamExecutionEnvironment.getExecutionEnvironment(Configuration.fromMap(JOB));
+      DataStream<RowData> events = Replay.stream(env, rows);
+      if (writer == Writer.FIRN) {
+        events.sinkTo(FirnSink.forRowData(FirnTable.at(location)).build());
+      } else {
+        IcebergSink.forRowData(events)
+            .tableLoader(TableLoader.fromHadoopTable(location))
+            .distributionMode(DistributionMode.NONE)
+            .append();
+      }
+
+      JobGraph job = env.getStreamGraph().getJobGraph();
+
+      System.gc();
+      long start = cpuNanos();
+      cluster.executeJobBlocking(job);
+      long spent = cpuNanos() - start;
+
+      table.refresh();
+      if (verify) {
+        digests.add(TableContents.digest(table));
+      }
+      return new Run((double) spent / ROWS, (double) TableContents.dataBytes(table) / ROWS);
+    } finally {
+      FileUtils.deleteDirectory(directory.toFile());
+    }
+  }
+
+  /** Prints the median and the spread, and returns the medians. */
+  private static Run report(Writer writer, List<Run> runs) {
+    double[] cpu = runs.stream().mapToDouble(Run::cpuNanosPerRow).sorted().toArray();
+    double[] bytes = runs.stream().mapToDouble(Run::bytesPerRow).sorted().toArray();
+    Run median = new Run(cpu[cpu.length / 2], bytes[bytes.length / 2]);
+    System.out.printf(
+        Locale.ROOT,
+        "%-8s %,9.0f rows per CPU-second, %5.0f ns/row (%.0f to %.0f), %.2f bytes/row%n",
+        writer,
+        1e9 / median.cpuNanosPerRow(),
+        median.cpuNanosPerRow(),
+        cpu[0],
+        cpu[cpu.length - 1],
+        median.bytesPerRow());
+    return median;
+  }
+
+  private static long cpuNanos() {
+    return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
+        .getProcessCpuTime();
+  }
+}
