@@ -39,7 +39,9 @@ public final class RandomTables {
     return Schema.of(struct(2 + random.nextInt(7), 3));
   }
 
-  /** Up to three transforms of different columns, as a user would write them. */
+  /**
+   * Up to three transforms of different columns, as a user would write them and Firn accepts them.
+   */
   public String partitioning(Schema schema) {
     List<Column> columns = new ArrayList<>(schema.columns());
     columns.removeIf(column -> !(column.type() instanceof PrimitiveType));
@@ -59,7 +61,11 @@ public final class RandomTables {
                       "bucket[" + width + "]",
                       "truncate[" + width + "]")
                   .filter(name -> Transform.parse(name).appliesTo((PrimitiveType) column.type()))
-                  .filter(name -> !name.equals("identity") || !isInOptionalStruct(schema, column))
+                  .filter(
+                      name ->
+                          !name.equals("identity")
+                              || (column.type().kind() != Type.Kind.FIXED
+                                  && !isInOptionalStruct(schema, column)))
                   .toList());
       String path = column.path().stream().map(Tokens::quote).collect(Collectors.joining("."));
       text.add(

@@ -54,6 +54,16 @@ final class PartitionKey {
               + field.transform()
               + "' is unknown, or does not apply to its column");
     }
+    // Apache Iceberg's Java puts a length before such a value in manifests, against the Avro
+    // specification, and cannot read one without. No form suits both it and other readers.
+    if (field.transform().kind() == Transform.Kind.IDENTITY && type.kind() == Type.Kind.FIXED) {
+      throw new FirnException(
+          "Cannot partition by the values of column '"
+              + column.get().name()
+              + "' of type "
+              + type
+              + ", since engines disagree on how to store them. Use bucket, or a binary column of varying length");
+    }
     return Optional.of(new PartitionKey(field.transform(), column.get(), type));
   }
 

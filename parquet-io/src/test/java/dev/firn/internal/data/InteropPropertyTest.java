@@ -8,8 +8,10 @@ import dev.firn.internal.expression.Predicate.Operator;
 import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.partition.PartitionSpec;
 import dev.firn.internal.partition.Partitioning;
+import dev.firn.internal.partition.Transform;
 import dev.firn.internal.scan.Scan;
 import dev.firn.internal.schema.Column;
+import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.Values;
@@ -38,6 +40,7 @@ import java.util.TimeZone;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.data.parquet.GenericParquetReaders;
@@ -52,6 +55,7 @@ import org.apache.parquet.filter2.compat.FilterCompat;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random tables between Firn and Apache Iceberg. More seeds: {@code -Dfirn.seeds=2000}. */
@@ -100,6 +104,55 @@ class InteropPropertyTest {
   @MethodSource("seeds")
   void icebergReadsWhatFirnWrote(int seed) throws IOException {
     generate(seed);
+    checkIcebergReadsFirn();
+  }
+
+  /** Random tables alone would take thousands of seeds to cover these. */
+  static Stream<Arguments> everyTransformOfEveryType() {
+    Random random = new Random(0);
+    return Stream.generate(new RandomTables(random)::primitive)
+        .limit(1_000)
+        .filter(type -> type.scale() == 0)
+        .distinct()
+        .flatMap(
+            type ->
+                Stream.of(
+                        "identity",
+                        "void",
+                        "year",
+                        "month",
+                        "day",
+                        "hour",
+                        "bucket[7]",
+                        "truncate[3]")
+                    .map(Transform::parse)
+                    .filter(
+                        transform ->
+                            transform.appliesTo(type)
+                                && !(transform.kind() == Transform.Kind.IDENTITY
+                                    && type.kind() == Type.Kind.FIXED))
+                    .map(transform -> Arguments.of(transform, type)));
+  }
+
+  @ParameterizedTest(name = "{0} of {1}")
+  @MethodSource("everyTransformOfEveryType")
+  void icebergComputesTheSamePartitions(Transform transform, PrimitiveType type)
+      throws IOException {
+    path = directory;
+    random = new Random(1);
+    schema = Schema.of(Field.optional(2, "c", type));
+    partitioning =
+        transform.parameter() == 0
+            ? transform + "(c)"
+            : transform.kind() + "(" + transform.parameter() + ", c)";
+    spec = Partitioning.parse(partitioning, schema);
+    properties = Map.of("write.metadata.metrics.default", "full");
+    commits.add(new RandomValues(random).rows(schema, spec, 40));
+    rows.addAll(commits.get(0));
+    checkIcebergReadsFirn();
+  }
+
+  private void checkIcebergReadsFirn() throws IOException {
     Table table = Tables.create(path, schema, partitioning, properties);
     for (List<List<Object>> commit : commits) {
       Tables.append(table, commit);

@@ -161,6 +161,15 @@ class PartitionedWriterTest {
   }
 
   @Test
+  void refusesIdentityPartitionsOfFixedValues() throws IOException {
+    Table table =
+        Tables.create(
+            path, Schema.of(Field.required(1, "hash", PrimitiveType.fixed(2))), "hash", Map.of());
+    assertThatThrownBy(() -> Tables.writer(table, 1 << 20))
+        .hasMessageContainingAll("column 'hash' of type fixed[2]", "Use bucket");
+  }
+
+  @Test
   void refusesATimeWhoseHourHasNoNumber() throws IOException {
     Table table = Tables.create(path, SCHEMA, "hour(ts)", Map.of());
     assertThatThrownBy(() -> Tables.append(table, List.of(List.of(1L, Long.MAX_VALUE, ""))))
