@@ -38,6 +38,8 @@ launch() {
   shift 2
   command -v "$java" >/dev/null || fail "Java 17 or newer is needed, and '$java' was not found"
   is_built "$module" || build "$module"
+  # In the C locale, as under cron, the JVM cannot name files outside ASCII.
+  case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
   read -ra user_options <<<"${FIRN_JAVA_OPTS:-}"
   exec "$java" "${jvm_options[@]}" \
     --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED \

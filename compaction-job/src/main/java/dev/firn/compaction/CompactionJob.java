@@ -6,6 +6,7 @@ import dev.firn.internal.compaction.CommitFunction;
 import dev.firn.internal.compaction.PlanFunction;
 import dev.firn.internal.compaction.RewriteFunction;
 import dev.firn.internal.expiry.Retention;
+import dev.firn.internal.flink.Durations;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
 import dev.firn.table.FirnTable;
@@ -25,7 +26,6 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.util.ParameterTool;
-import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -150,13 +150,13 @@ public final class CompactionJob {
         forTable(FirnTable.at(flags.getRequired("table")))
             .once(flags.has("once") && !"false".equals(flags.get("once")));
     if (flags.has("interval")) {
-      job.interval(TimeUtils.parseDuration(flags.getRequired("interval")));
+      job.interval(Durations.parse(flags.getRequired("interval")));
     }
     if (flags.has("retain-last")) {
       job.retainLast(flags.getInt("retain-last"));
     }
     if (flags.has("expire-older-than")) {
-      job.expireOlderThan(TimeUtils.parseDuration(flags.getRequired("expire-older-than")));
+      job.expireOlderThan(Durations.parse(flags.getRequired("expire-older-than")));
     }
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
     env.execute(job.addTo(env));

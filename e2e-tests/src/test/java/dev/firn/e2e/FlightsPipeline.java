@@ -72,8 +72,7 @@ public final class FlightsPipeline {
     try (BufferedReader csv =
         new BufferedReader(
             new InputStreamReader(
-                new GZIPInputStream(
-                    Files.newInputStream(SharedData.require("data/flights.csv.gz"))),
+                new GZIPInputStream(Files.newInputStream(SharedData.require("flights.csv.gz"))),
                 UTF_8))) {
       lines = csv.lines().skip(1).toList();
     }

@@ -4,9 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.internal.json.Json;
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedData;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
@@ -64,6 +70,30 @@ class LauncherIT {
     assertThat(result.err())
         .endsWith(
             "firn: There is no Iceberg table at file://" + directory.toRealPath() + "/nothing\n");
+  }
+
+  @Test
+  void worksUnderCronLeavesNoTemporaryFilesAndIsQuietWhenPipedToHead() throws Exception {
+    Schema schema = Schema.of(Field.required(1, "id", PrimitiveType.LONG));
+    ApacheIceberg.append(
+        ApacheIceberg.create(directory.resolve("t"), schema, PartitionSpec.UNPARTITIONED, Map.of()),
+        LongStream.range(0, 100_000).mapToObj(List::of).toList());
+    Path temporary = Files.createDirectory(directory.resolve("tmp"));
+    Map<String, String> cron =
+        Map.of("LC_ALL", "C", "FIRN_JAVA_OPTS", "-Djava.io.tmpdir=" + temporary);
+
+    Programs.run(directory, cron, FIRN, "maintain", "t", "--once").successfulOutput();
+    Programs.Result head =
+        Programs.run(
+            directory,
+            cron,
+            "bash",
+            "-c",
+            "name=$'\\xc3\\xa9'; ln -s t $name; \"$0\" scan $name | head -n 1; rm $name",
+            FIRN);
+
+    assertThat(temporary).isEmptyDirectory();
+    assertThat(head).isEqualTo(new Programs.Result(0, "{\"id\":0}\n", ""));
   }
 
   @Test

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.firn.internal.schema.Bytes;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
+import dev.firn.testing.RotatingTimeZone;
 import dev.firn.testing.SharedCluster;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -38,7 +39,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-@ExtendWith(SharedCluster.class)
+@ExtendWith({SharedCluster.class, RotatingTimeZone.class})
 class AvroInputTest {
   private static final Schema ORDER =
       parse(

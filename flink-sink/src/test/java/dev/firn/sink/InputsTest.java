@@ -25,6 +25,7 @@ import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.FlinkValues;
 import dev.firn.testing.RandomTables;
 import dev.firn.testing.RandomValues;
+import dev.firn.testing.RotatingTimeZone;
 import dev.firn.testing.SharedCluster;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -68,7 +69,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** RowData and Row through the sink: every type, and every value that cannot be stored exactly. */
-@ExtendWith(SharedCluster.class)
+@ExtendWith({SharedCluster.class, RotatingTimeZone.class})
 class InputsTest {
   @TempDir Path path;
 

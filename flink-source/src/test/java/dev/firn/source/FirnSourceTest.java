@@ -16,6 +16,7 @@ import dev.firn.testing.FailOnce;
 import dev.firn.testing.FlinkValues;
 import dev.firn.testing.RandomTables;
 import dev.firn.testing.RandomValues;
+import dev.firn.testing.RotatingTimeZone;
 import dev.firn.testing.SharedCluster;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,7 +52,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The source on tables that Apache Iceberg writes. */
-@ExtendWith(SharedCluster.class)
+@ExtendWith({SharedCluster.class, RotatingTimeZone.class})
 class FirnSourceTest {
   private static final Schema IDS = Schema.of(Field.required(1, "id", PrimitiveType.LONG));
 

@@ -4,7 +4,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Assumptions;
 
-/** Real input that lies beside the checkout. Tests that need it are skipped where it is absent. */
+/**
+ * Real input from the directory in the property {@code firn.data}. Tests that need it are skipped
+ * where it is absent.
+ */
 public final class SharedData {
   private SharedData() {}
 
@@ -13,7 +16,8 @@ public final class SharedData {
   }
 
   public static Path require(String name) {
-    Path path = projectRoot().resolveSibling("shared").resolve(name);
+    Path path =
+        projectRoot().resolve(System.getProperty("firn.data", "../shared/data")).resolve(name);
     Assumptions.assumeTrue(Files.exists(path), () -> path + " is absent");
     return path;
   }

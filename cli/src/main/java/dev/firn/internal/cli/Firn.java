@@ -2,13 +2,12 @@ package dev.firn.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
+import dev.firn.FirnException;
+import dev.firn.internal.flink.Durations;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
-import org.apache.flink.util.TimeUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -45,9 +44,7 @@ public final class Firn {
     String level = List.of(args).contains("--verbose") ? "warn" : "off";
     System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", level);
     System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.firn", "warn");
-    PrintWriter out =
-        new PrintWriter(
-            new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8), true);
+    PrintWriter out = new PrintWriter(new OutputStreamWriter(new StandardOutput(), UTF_8), true);
     // Flink's and Kafka's threads would keep the JVM alive.
     System.exit(run(out, new PrintWriter(System.err, true, UTF_8), args));
   }
@@ -91,10 +88,9 @@ public final class Firn {
 
   private static Duration duration(String text) {
     try {
-      return TimeUtils.parseDuration(text);
-    } catch (IllegalArgumentException e) {
-      throw new CommandLine.TypeConversionException(
-          "'" + text + "' is not a duration such as 0s, 30min or 3d");
+      return Durations.parse(text);
+    } catch (FirnException e) {
+      throw new CommandLine.TypeConversionException(e.getMessage());
     }
   }
 }

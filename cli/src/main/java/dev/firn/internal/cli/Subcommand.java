@@ -23,7 +23,7 @@ abstract class Subcommand implements Callable<Integer> {
     CommandLine commandLine = requireNonNull(spec).commandLine();
     run(commandLine.getOut(), commandLine.getErr());
     if (commandLine.getOut().checkError()) {
-      throw new FirnException("Standard output was closed, or cannot be written");
+      throw new FirnException("Standard output cannot be written");
     }
     return 0;
   }

@@ -138,6 +138,10 @@ class TableCommandsTest {
         .contains("At least one snapshot");
     assertThat(firn("maintain", path, "--expire-older-than", "soon").failure())
         .contains("'soon' is not a duration", "firn maintain --help");
+    assertThat(firn("maintain", path, "--expire-older-than", 7).failure())
+        .contains("'7' is not a duration with a unit");
+    assertThat(firn("scan", path.resolve("metadata/version-hint.text")).failure())
+        .contains("is a file");
     assertThat(firn("scna").failure()).contains("scna");
     assertThat(firn("scan", path.resolve("nothing"), "--verbose").err()).contains("\tat dev.firn");
 

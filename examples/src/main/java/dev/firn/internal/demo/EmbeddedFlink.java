@@ -1,10 +1,17 @@
 package dev.firn.internal.demo;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.util.FileUtils;
 
 /** Settings for Flink clusters that run in this JVM. */
 public final class EmbeddedFlink {
+  private static final String SCRATCH = scratchDirectory();
+
   private EmbeddedFlink() {}
 
   /** Rides out a passing fault, but lets a lasting one fail the job. */
@@ -23,13 +30,43 @@ public final class EmbeddedFlink {
   public static Configuration configuration() {
     return Configuration.fromMap(
         Map.of(
-            "execution.target", "local",
-            "execution.attached", "true",
-            "rest.address", "127.0.0.1",
-            "rest.bind-address", "127.0.0.1",
-            "rest.bind-port", "0",
-            "jobmanager.bind-host", "127.0.0.1",
-            "taskmanager.bind-host", "127.0.0.1",
-            "taskmanager.host", "127.0.0.1"));
+            "execution.target",
+            "local",
+            "execution.attached",
+            "true",
+            "rest.address",
+            "127.0.0.1",
+            "rest.bind-address",
+            "127.0.0.1",
+            "rest.bind-port",
+            "0",
+            "jobmanager.bind-host",
+            "127.0.0.1",
+            "taskmanager.bind-host",
+            "127.0.0.1",
+            "taskmanager.host",
+            "127.0.0.1",
+            "io.tmp.dirs",
+            SCRATCH,
+            "web.tmpdir",
+            SCRATCH));
+  }
+
+  /** A cluster that is still stopping when the JVM exits would leave over 20 MB behind. */
+  private static String scratchDirectory() {
+    try {
+      Path directory = Files.createTempDirectory("firn-flink");
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> deleteBesideStoppingClusters(directory)));
+      return directory.toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void deleteBesideStoppingClusters(Path directory) {
+    for (int attempt = 0; attempt < 10 && Files.exists(directory); attempt++) {
+      FileUtils.deleteDirectoryQuietly(directory.toFile());
+    }
   }
 }

@@ -14,6 +14,7 @@ import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.Type;
 import dev.firn.internal.schema.Values;
 import dev.firn.internal.storage.Locations;
 import dev.firn.internal.table.Table;
@@ -22,6 +23,7 @@ import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.IcebergValues;
 import dev.firn.testing.RandomTables;
 import dev.firn.testing.RandomValues;
+import dev.firn.testing.RotatingTimeZone;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +38,6 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.TimeZone;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -50,19 +51,16 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Comparators;
 import org.apache.iceberg.types.Conversions;
-import org.apache.iceberg.types.Type;
 import org.apache.parquet.filter2.compat.FilterCompat;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random tables between Firn and Apache Iceberg. More seeds: {@code -Dfirn.seeds=2000}. */
+@ExtendWith(RotatingTimeZone.class)
 class InteropPropertyTest {
-  private static final List<String> ZONES =
-      List.of("UTC", "America/Los_Angeles", "Asia/Kathmandu", "Pacific/Kiritimati");
-  private static final TimeZone ORIGINAL_ZONE = TimeZone.getDefault();
 
   @TempDir Path directory;
   private Path path;
@@ -79,7 +77,6 @@ class InteropPropertyTest {
   }
 
   private void generate(int seed) {
-    TimeZone.setDefault(TimeZone.getTimeZone(ZONES.get(seed % ZONES.size())));
     path = directory.resolve("a table");
     random = new Random(new SplittableRandom(seed).nextLong());
     RandomTables tables = new RandomTables(random);
@@ -93,11 +90,6 @@ class InteropPropertyTest {
           values.rows(schema, spec, 1 + random.nextInt(spec.fields().isEmpty() ? 400 : 30)));
       rows.addAll(commits.get(i));
     }
-  }
-
-  @AfterEach
-  void restoreZone() {
-    TimeZone.setDefault(ORIGINAL_ZONE);
   }
 
   @ParameterizedTest(name = "seed {0}")
@@ -251,7 +243,8 @@ class InteropPropertyTest {
       Column column,
       List<List<?>> inFile) {
     int id = column.id();
-    Type.PrimitiveType type = judge.schema().findType(id).asPrimitiveType();
+    org.apache.iceberg.types.Type.PrimitiveType type =
+        judge.schema().findType(id).asPrimitiveType();
     List<Object> all =
         inFile.stream()
             .map(row -> IcebergValues.toInternal(type, RandomValues.get(row, column)))

@@ -59,7 +59,14 @@ public final class FilterParser {
       tokens.expect(")");
       return inner;
     }
-    Column column = schema.resolve(tokens.path());
+    List<String> path = tokens.path();
+    if (tokens.accept("(")) {
+      throw new FirnException(
+          "Functions such as "
+              + String.join(".", path)
+              + " are not supported. Compare the column itself, as in ts >= '2026-03-01' AND ts < '2026-03-02'");
+    }
+    Column column = schema.resolve(path);
     if (tokens.accept("is")) {
       Operator operator = tokens.accept("not") ? Operator.NOT_NULL : Operator.IS_NULL;
       tokens.expect("null");
@@ -119,6 +126,9 @@ public final class FilterParser {
     if (!(column.type() instanceof PrimitiveType type)) {
       throw new FirnException(
           "Column '" + column.name() + "' of type " + column.type() + " cannot be compared");
+    }
+    if (tokens.accept("null")) {
+      throw new FirnException("Nothing compares with NULL. Use IS NULL or IS NOT NULL");
     }
     // The column's type decides how text is read, so SQL's prefixes add nothing.
     for (String prefix : List.of("timestamp", "date", "time")) {

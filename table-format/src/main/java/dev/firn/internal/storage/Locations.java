@@ -21,6 +21,10 @@ public final class Locations {
     if (location.isBlank()) {
       throw new FirnException("The table's path is empty");
     }
+    if (location.startsWith("~")) {
+      throw new FirnException(
+          "Only a shell expands the ~ in '" + location + "'. Write the path in full");
+    }
     return "file://" + toPath(location).toAbsolutePath().normalize();
   }
 

@@ -13,6 +13,7 @@ import dev.firn.internal.storage.Locations;
 import dev.firn.internal.storage.Storage;
 import java.io.IOException;
 import java.io.Serializable;
+import java.nio.file.Files;
 import java.util.Optional;
 
 /** Where a table is, in a form that can travel to the processes that open it. */
@@ -32,11 +33,28 @@ public record TableAddress(String location) implements Serializable {
   }
 
   public Optional<Table> find() throws IOException {
-    return Table.load(catalog(), name(), storage());
+    if (!isMetadataFile() && Files.isRegularFile(Locations.toPath(location))) {
+      throw new FirnException(
+          location + " is a file, but neither a table's directory nor its metadata JSON");
+    }
+    Optional<Table> table = Table.load(catalog(), name(), storage());
+    // A copy can be read for as long as the original's files are there.
+    if (table.isPresent()
+        && !isMetadataFile()
+        && storage().stat(table.get().metadata().location()).isEmpty()) {
+      catalog().checkWritable(name(), table.get().metadata());
+    }
+    return table;
   }
 
   /** Creates the table, or opens it if somebody else has been faster. */
   public Table createIfMissing(Layout layout, TableProperties properties) throws IOException {
+    if (location.contains("#") || location.contains("?")) {
+      throw new FirnException(
+          "Cannot create a table at "
+              + location
+              + ": other engines take # and ? for the end of a path");
+    }
     try {
       catalog().create(name(), layout, properties);
     } catch (CommitConflictException exists) {
@@ -45,8 +63,12 @@ public record TableAddress(String location) implements Serializable {
     return open();
   }
 
+  private boolean isMetadataFile() {
+    return location.endsWith(".metadata.json") || location.endsWith(".metadata.json.gz");
+  }
+
   private Catalog catalog() {
-    return location.endsWith(".metadata.json") || location.endsWith(".metadata.json.gz")
+    return isMetadataFile()
         ? new MetadataFileCatalog(storage(), location)
         : new DirectoryCatalog(storage(), location.substring(0, location.lastIndexOf('/')));
   }

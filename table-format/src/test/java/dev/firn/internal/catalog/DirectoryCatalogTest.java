@@ -272,11 +272,15 @@ class DirectoryCatalogTest {
   }
 
   @Test
-  void aMovedTableAndAMetadataFileAreReadOnly() throws IOException {
+  void aMovedTableIsExplainedAndACopyOrAMetadataFileIsReadOnly() throws IOException {
     TestTables.create(path.resolve("t"), Map.of());
     Files.move(path.resolve("t"), path.resolve("moved"));
 
-    assertThatThrownBy(() -> TestTables.append(TableAddress.of(path + "/moved").open(), "a"))
+    assertThatThrownBy(() -> TableAddress.of(path + "/moved").open())
+        .hasMessageContaining("was copied or moved from");
+    Files.createDirectory(path.resolve("t"));
+    Table copy = TableAddress.of(path + "/moved").open();
+    assertThatThrownBy(() -> TestTables.append(copy, "a"))
         .hasMessageContaining("was copied or moved from");
     assertThatThrownBy(
             () ->
@@ -314,6 +318,10 @@ class DirectoryCatalogTest {
             Stream.of("/a b/t", "file:/a b/t/", "file:///a b/x/../t", "file://localhost/a b/t")
                 .map(Locations::normalize))
         .containsOnly("file:///a b/t");
+    assertThatThrownBy(() -> Locations.normalize("~/t"))
+        .hasMessageContaining("Write the path in full");
+    assertThatThrownBy(() -> TestTables.create(path.resolve("a#b"), Map.of()))
+        .hasMessageContaining("# and ?");
     assertThatThrownBy(() -> Locations.normalize("s3://bucket/t"))
         .hasMessageContaining("s3://bucket/t");
     assertThatThrownBy(() -> Locations.normalize("file://relative/t"))

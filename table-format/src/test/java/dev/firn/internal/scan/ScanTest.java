@@ -159,6 +159,8 @@ class ScanTest {
         "ts > '01/02/2024'|is not a value of type timestamptz",
         "name = bob|Expected a number, a 'string', TRUE or FALSE at: bob",
         "id > 1 id|Expected AND or OR at: id",
+        "CAST(ts AS DATE) = 1|Functions such as CAST",
+        "id = NULL|Use IS NULL",
         "(id > 1|Expected ')' at the end",
         "name like '%a'|'prefix%'"
       })
