@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.json.Json;
 import dev.firn.internal.partition.Partitioning;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.Micros;
@@ -33,6 +32,7 @@ import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.types.Row;
@@ -246,17 +246,18 @@ class CompactionJobTest {
   }
 
   @Test
-  void compactsAndExpiresBesideASinkThatNeverRestarts() throws Exception {
+  void compactsAndExpiresBesideASinkThatNeverRestarts(@TempDir Path savepoints) throws Exception {
     StreamExecutionEnvironment env =
         StreamExecutionEnvironment.getExecutionEnvironment(SharedCluster.checkpointing(0));
     env.fromSource(
             new DataGeneratorSource<>(
                 id -> Row.of(id, Instant.ofEpochSecond(id % 3 * 3_600)),
-                4_000,
+                Long.MAX_VALUE,
                 RateLimiterStrategy.perCheckpoint(100),
                 Types.ROW(Types.LONG, Types.INSTANT)),
             WatermarkStrategy.noWatermarks(),
             "rows")
+        .setParallelism(1)
         .sinkTo(
             FirnSink.forRow(FirnTable.at(path.toString()))
                 .schema(
@@ -271,27 +272,24 @@ class CompactionJobTest {
             .interval(Duration.ofMillis(100))
             .expireOlderThan(Duration.ZERO)
             .submit(StreamExecutionEnvironment.getExecutionEnvironment(noRestarts));
+    JobClient sink = env.executeAsync();
 
-    env.execute();
+    // Only compaction makes files this large. Expiry may pull a snapshot from under this very scan.
+    await()
+        .ignoreExceptions()
+        .until(
+            () -> ApacheIceberg.files(path).stream().anyMatch(file -> file.recordCount() > 1_000));
 
-    assertThat(compaction.getJobStatus().get()).isEqualTo(JobStatus.RUNNING);
+    assertThat(List.of(sink.getJobStatus().get(), compaction.getJobStatus().get()))
+        .containsOnly(JobStatus.RUNNING);
     compaction.cancel().get();
     await().until(() -> compaction.getJobStatus().get().isGloballyTerminalState());
-    assertThat(ApacheIceberg.ids(path).stream().sorted().toList())
-        .isEqualTo(LongStream.range(0, 4_000).boxed().toList());
-    Table table = ApacheIceberg.load(path);
-    long lastAppend =
-        Json.longValue(
-            Json.parse(
-                table.properties().entrySet().stream()
-                    .filter(property -> property.getKey().startsWith("firn.sink."))
-                    .findFirst()
-                    .orElseThrow()
-                    .getValue()),
-            "sequence-number");
-    assertThat(ApacheIceberg.files(path))
-        .as("rewritten while the sink was writing")
-        .anyMatch(file -> file.recordCount() > 100 && file.dataSequenceNumber() < lastAppend);
-    assertThat(table.snapshots()).hasSizeLessThan((int) lastAppend / 2);
+    sink.stopWithSavepoint(true, savepoints.toString(), SavepointFormatType.CANONICAL).get();
+    List<Long> ids = ApacheIceberg.ids(path).stream().sorted().toList();
+    assertThat(ids)
+        .hasSizeGreaterThan(3_000)
+        .isEqualTo(LongStream.range(0, ids.size()).boxed().toList());
+    assertThat(ApacheIceberg.load(path).snapshots())
+        .noneMatch(snapshot -> snapshot.sequenceNumber() == 1);
   }
 }

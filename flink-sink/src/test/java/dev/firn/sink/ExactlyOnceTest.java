@@ -208,7 +208,8 @@ class ExactlyOnceTest {
     long rows = 0;
     for (Snapshot snapshot : snapshots()) {
       rows += Long.parseLong(snapshot.summary().get("added-records"));
-      assertThat(Long.parseLong(snapshot.summary().get("firn.watermark")))
+      // Until both writers have had a row there is no watermark.
+      assertThat(Long.parseLong(snapshot.summary().getOrDefault("firn.watermark", "-1")))
           .as("the slower writer's last id")
           .isBetween(rows - 2, rows - 1);
     }

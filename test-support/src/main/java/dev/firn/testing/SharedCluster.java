@@ -2,6 +2,7 @@ package dev.firn.testing;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.client.JobStatusMessage;
@@ -9,6 +10,7 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.test.util.MiniClusterWithClientResource;
+import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
@@ -83,6 +85,7 @@ public final class SharedCluster implements BeforeAllCallback, AfterEachCallback
       throw new IllegalStateException("Cannot start the MiniCluster", e);
     }
     TestStreamEnvironment.setAsContext(started.getMiniCluster(), 2);
+    Awaitility.setDefaultTimeout(Duration.ofMinutes(2));
     cluster = started;
     return started::after;
   }

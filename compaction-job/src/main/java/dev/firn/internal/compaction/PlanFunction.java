@@ -36,10 +36,11 @@ public final class PlanFunction extends TableFunction implements FlatMapFunction
   @Override
   public void flatMap(Long round, Collector<byte[]> out) throws IOException {
     Table table = currentTable();
-    Optional<Snapshot> current = table.metadata().history().current();
-    if (current.isPresent()
-        && ManifestLists.read(table.storage(), current.get()).stream()
-            .anyMatch(ManifestFile::mayHaveLiveDeletes)) {
+    Optional<List<DataFile>> compactable =
+        table.readCurrent(
+            version ->
+                hasDeletes(table) ? Optional.empty() : Optional.of(Scan.currentFiles(table)));
+    if (compactable.isEmpty()) {
       underWay.clear();
       out.collect(
           FileGroup.of(round, 1, List.of())
@@ -47,7 +48,7 @@ public final class PlanFunction extends TableFunction implements FlatMapFunction
               .toBytes());
       return;
     }
-    List<DataFile> files = Scan.currentFiles(table);
+    List<DataFile> files = compactable.get();
     Set<String> live = locations(files);
     underWay.removeIf(group -> !live.containsAll(group));
     Set<String> busy = underWay.stream().flatMap(Set::stream).collect(Collectors.toSet());
@@ -63,6 +64,13 @@ public final class PlanFunction extends TableFunction implements FlatMapFunction
     if (bins.isEmpty()) {
       out.collect(FileGroup.of(round, 1, List.of()).toBytes());
     }
+  }
+
+  private static boolean hasDeletes(Table table) throws IOException {
+    Optional<Snapshot> current = table.metadata().history().current();
+    return current.isPresent()
+        && ManifestLists.read(table.storage(), current.get()).stream()
+            .anyMatch(ManifestFile::mayHaveLiveDeletes);
   }
 
   private static Set<String> locations(List<DataFile> files) {

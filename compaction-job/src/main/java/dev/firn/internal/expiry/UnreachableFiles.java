@@ -36,18 +36,15 @@ final class UnreachableFiles {
 
   /** Returns the number of data files deleted. */
   static int delete(Table table, Collection<Snapshot> expired) throws IOException {
-    while (true) {
-      UnreachableFiles files = new UnreachableFiles(table.storage(), table.refresh());
-      try {
-        files.find(expired);
-        return files.deleteAll();
-      } catch (NoSuchFileException e) {
-        // Another expiry has been at work, so a newer snapshot may be all that reaches some file.
-        if (table.refresh().history().equals(files.retained.history())) {
-          throw e;
-        }
-      }
-    }
+    // A retained snapshot that has gone cannot just be left out: a newer one may reach its files.
+    return table
+        .readCurrent(
+            version -> {
+              UnreachableFiles files = new UnreachableFiles(table.storage(), version);
+              files.find(expired);
+              return files;
+            })
+        .deleteAll();
   }
 
   private void find(Collection<Snapshot> expired) throws IOException {

@@ -37,8 +37,11 @@ final class SplitPlanner {
     if (table == null) {
       table = plan.address().open().requireUuid(plan.tableUuid()).requireUuid(tableUuid);
     }
-    TableMetadata metadata = table.refresh();
-    Scan scan = new Scan(table.storage(), metadata, plan.schema(), plan.filter());
+    return table.readCurrent(version -> next(from, version));
+  }
+
+  private Step next(Position from, TableMetadata metadata) throws IOException {
+    Scan scan = new Scan(plan.address().storage(), metadata, plan.schema(), plan.filter());
     if (!from.started()) {
       Optional<Snapshot> first = firstSnapshot(metadata.history());
       return new Step(

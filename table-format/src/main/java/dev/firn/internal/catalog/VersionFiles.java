@@ -201,9 +201,18 @@ final class VersionFiles {
     }
   }
 
+  /** A late hint could name a deleted version, which Apache Iceberg's reader does not get past. */
   private void writeHint(long number) {
     try {
-      storage.replace(hintLocation(), String.valueOf(number).getBytes(UTF_8));
+      long hinted = 0;
+      for (long newest = number; newest > hinted; ) {
+        hinted = newest;
+        storage.replace(hintLocation(), String.valueOf(hinted).getBytes(UTF_8));
+        newest = lastInSequence(hinted);
+        if (find(hinted).isEmpty()) {
+          newest = highestListed();
+        }
+      }
     } catch (IOException e) {
       LOG.warn("Version {} is committed, but {} could not be updated", number, hintLocation(), e);
     }

@@ -7,6 +7,7 @@ import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.storage.Storage;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.Optional;
 
 /**
@@ -47,6 +48,25 @@ public final class Table {
     checkUuid(metadata.uuid(), loaded);
     metadata = loaded;
     return loaded;
+  }
+
+  /** Work on one version's manifests. */
+  public interface Reading<T> {
+    T from(TableMetadata version) throws IOException;
+  }
+
+  /** Reads the current version, and starts again if it is overtaken and expired in the meantime. */
+  public <T> T readCurrent(Reading<T> reading) throws IOException {
+    while (true) {
+      TableMetadata version = refresh();
+      try {
+        return reading.from(version);
+      } catch (NoSuchFileException e) {
+        if (refresh().history().equals(version.history())) {
+          throw e;
+        }
+      }
+    }
   }
 
   /** Refuses unless this is the table that had this UUID. */

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -189,6 +190,27 @@ class DirectoryCatalogTest {
 
     assertThat(TestTables.namesInIceberg(path)).hasSize(7).containsOnlyOnce("stalled");
     assertThat(versions()).doesNotContain("v2.metadata.json");
+  }
+
+  @Test
+  void aStalledWriterDoesNotLeaveAHintToADeletedVersion() throws IOException {
+    Table other = TestTables.create(path, SHORT_MEMORY);
+    Table stalled =
+        TestTables.open(
+            path,
+            new HookedStorage() {
+              @Override
+              public void replace(String location, byte[] content) throws IOException {
+                while (other.refresh().history().lastSequenceNumber() < 7) {
+                  TestTables.append(other, UUID.randomUUID().toString());
+                }
+                super.replace(location, content);
+              }
+            });
+
+    TestTables.append(stalled, "stalled");
+
+    assertThat(TestTables.namesInIceberg(path)).hasSize(7);
   }
 
   @Test

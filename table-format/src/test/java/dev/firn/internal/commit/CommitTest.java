@@ -160,6 +160,25 @@ class CommitTest {
   }
 
   @Test
+  void expiryOfTheCurrentVersionDoesNotFailAReader() throws IOException {
+    Table table = TestTables.create(path, Map.of());
+    TestTables.append(table, "a");
+    List<DataFile> files =
+        table.readCurrent(
+            version -> {
+              if (version.history().lastSequenceNumber() == 1) {
+                TestTables.append(TestTables.create(path, Map.of()), "b");
+                TestTables.inIceberg(path)
+                    .expireSnapshots()
+                    .expireOlderThan(Long.MAX_VALUE)
+                    .commit();
+              }
+              return Scan.currentFiles(table);
+            });
+    assertThat(files).hasSize(2);
+  }
+
+  @Test
   void manifestsMergeAsTheyAccumulateAndFilesKeepTheirSequenceNumbers() throws IOException {
     Table table = TestTables.create(path, Map.of("commit.manifest.min-count-to-merge", "5"));
     for (int i = 1; i <= 23; i++) {
