@@ -32,7 +32,8 @@ final class SqlScript {
     /** Stops short of any option or setting, since those may hold passwords. */
     String headline() {
       String start = text.split("\\R|\\(|=", 2)[0].strip();
-      return start.length() > HEADLINE_CHARS ? start.substring(0, HEADLINE_CHARS) + "..." : start;
+      String shown = start.substring(0, Math.min(start.length(), HEADLINE_CHARS));
+      return shown.equals(text) ? text : shown + " ...";
     }
   }
 

@@ -8,6 +8,7 @@ import dev.firn.internal.metadata.Layout;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.parquet.write.ParquetSettings;
+import dev.firn.internal.partition.PartitionSpec;
 import dev.firn.internal.partition.Partitioning;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.ListType;
@@ -111,7 +112,11 @@ public record Declaration(
   private Table create(TableAddress address) throws IOException {
     Schema schema = Schema.of(columns);
     Layout layout =
-        Layout.of(schema, Partitioning.parse(partitioning == null ? "" : partitioning, schema));
+        Layout.of(
+            schema,
+            partitioning == null
+                ? PartitionSpec.UNPARTITIONED
+                : Partitioning.parse(partitioning, schema));
     TableProperties tableProperties = new TableProperties(properties);
     KnownProperties.check(tableProperties);
     new WriteTarget(schema, layout.spec(), address.location(), tableProperties).check();
