@@ -242,10 +242,11 @@ class FirnSourceTest {
             PartitionSpec.UNPARTITIONED,
             Map.of()),
         List.of(List.of(1L)));
-    assertThatThrownBy(
-            () ->
-                read(StreamExecutionEnvironment.getExecutionEnvironment(), false)
-                    .executeAndCollect(1))
+    // One chained task: Flink's collect sink kills its TaskManager if cancelled before it has
+    // opened.
+    StreamExecutionEnvironment env =
+        StreamExecutionEnvironment.getExecutionEnvironment().setParallelism(1);
+    assertThatThrownBy(() -> read(env, false).executeAndCollect(1))
         .hasStackTraceContaining("Column 't' has the value 00:00:00.000001");
   }
 }

@@ -221,7 +221,9 @@ class SqlConnectorTest {
 
   @Test
   void aNarrowerDeclarationNeverCutsAValueDown() throws Exception {
-    Sql sql = Sql.session();
+    // One chained task: Flink's collect sink kills its TaskManager if cancelled before it has
+    // opened.
+    Sql sql = Sql.session("parallelism.default", "1");
     sql.declare("wide (n INT, ts TIMESTAMP(9))", path, "");
     sql.declare("narrow (n TINYINT, ts TIMESTAMP(3))", path, "");
     sql.declare("strict (n INT NOT NULL, ts TIMESTAMP(6))", path, "");
