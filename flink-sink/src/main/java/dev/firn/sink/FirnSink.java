@@ -137,7 +137,7 @@ public final class FirnSink {
             overrides,
             input.apply(rowType != null ? rowType : FlinkTypes.toRowType(columns)));
       } catch (IOException e) {
-        throw new FirnException("Cannot open the table at " + address + ": " + e, e);
+        throw address.cannotOpen(e);
       }
     }
 

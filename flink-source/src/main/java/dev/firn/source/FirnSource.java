@@ -76,7 +76,7 @@ public final class FirnSource {
                 Expression.Constant.TRUE,
                 streaming ? monitorInterval : null));
       } catch (IOException e) {
-        throw new FirnException("Cannot open the table at " + address + ": " + e, e);
+        throw address.cannotOpen(e);
       }
     }
   }

@@ -52,7 +52,7 @@ public final class CommitFunction extends TableFunction implements FlatMapFuncti
       return;
     }
     groupsByRound.remove(group.round());
-    Table table = currentTable();
+    Table table = table();
     List<FileGroup> rewritten =
         round.stream().filter(member -> !member.inputs().isEmpty()).toList();
     if (!rewritten.isEmpty()) {

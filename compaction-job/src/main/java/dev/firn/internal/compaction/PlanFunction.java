@@ -35,7 +35,7 @@ public final class PlanFunction extends TableFunction implements FlatMapFunction
 
   @Override
   public void flatMap(Long round, Collector<byte[]> out) throws IOException {
-    Table table = currentTable();
+    Table table = table();
     Optional<List<DataFile>> compactable =
         table.readCurrent(
             version ->

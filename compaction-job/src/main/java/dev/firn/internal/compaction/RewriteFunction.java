@@ -33,7 +33,8 @@ public final class RewriteFunction extends TableFunction implements MapFunction<
     if (group.inputs().isEmpty()) {
       return bytes;
     }
-    Table table = currentTable();
+    Table table = table();
+    table.refresh();
     try {
       return group.rewrittenAs(rewrite(table, group.inputs())).toBytes();
     } catch (FirnException e) {

@@ -19,12 +19,11 @@ abstract class TableFunction extends AbstractRichFunction {
     this.tableUuid = tableUuid;
   }
 
-  /** The table, at its current version. */
-  final Table currentTable() throws IOException {
+  /** The table, at the version that this step last loaded. */
+  final Table table() throws IOException {
     if (table == null) {
       table = address.open().requireUuid(tableUuid);
     }
-    table.refresh();
     return table;
   }
 }

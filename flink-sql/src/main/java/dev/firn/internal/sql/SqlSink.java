@@ -1,6 +1,5 @@
 package dev.firn.internal.sql;
 
-import dev.firn.FirnException;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.sink.TableSink;
 import dev.firn.internal.sink.input.Input;
@@ -73,7 +72,7 @@ record SqlSink(
               parallelism == null ? rows.getParallelism() : parallelism, parallelism != null);
       return sink;
     } catch (IOException e) {
-      throw new FirnException("Cannot open the table at " + address + ": " + e, e);
+      throw address.cannotOpen(e);
     }
   }
 }

@@ -1,6 +1,5 @@
 package dev.firn.internal.sql;
 
-import dev.firn.FirnException;
 import dev.firn.internal.expression.Expression;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.metadata.TableMetadata;
@@ -49,7 +48,7 @@ final class SqlSource
     try {
       metadata = address.open().metadata();
     } catch (IOException e) {
-      throw new FirnException("Cannot open the table at " + address + ": " + e, e);
+      throw address.cannotOpen(e);
     }
     declaration.check(metadata, Declaration.Use.READ);
     projection = declaration.project(metadata.schema());

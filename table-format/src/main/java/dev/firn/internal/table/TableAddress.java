@@ -63,6 +63,11 @@ public record TableAddress(String location) implements Serializable {
     return open();
   }
 
+  /** For callers that cannot throw a checked exception. */
+  public FirnException cannotOpen(IOException cause) {
+    return new FirnException("Cannot open the table at " + location + ": " + cause, cause);
+  }
+
   private boolean isMetadataFile() {
     return location.endsWith(".metadata.json") || location.endsWith(".metadata.json.gz");
   }
