@@ -26,6 +26,7 @@
     <module>flink-source</module>
     <module>flink-sql</module>
     <module>compaction-job</module>
+    <module>ingest-job</module>
     <module>examples</module>
     <module>cli</module>
     <module>e2e-tests</module>
@@ -102,6 +103,11 @@
       <dependency>
         <groupId>dev.firn</groupId>
         <artifactId>firn-compaction-job</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn-ingest-job</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -32,6 +32,10 @@
       <source>../compaction-job/target/firn-compaction-job-${project.version}-bundle.jar</source>
       <outputDirectory>flink</outputDirectory>
     </file>
+    <file>
+      <source>../ingest-job/target/firn-ingest-job-${project.version}-bundle.jar</source>
+      <outputDirectory>flink</outputDirectory>
+    </file>
   </files>
   <dependencySets>
     <dependencySet>

@@ -25,7 +25,8 @@ class ArchitectureTest {
           "flink-sink",
           "flink-source",
           "flink-sql",
-          "compaction-job");
+          "compaction-job",
+ "ingest-job");
   private static final JavaClasses ALL = modules(CONNECTOR);
 
   private static JavaClasses modules(List<String> names) {
@@ -60,7 +61,8 @@ class ArchitectureTest {
     "flink-sink,source",
     "flink-source,sink",
     "flink-common,sink",
-    "compaction-job,source"
+    "compaction-job,source",
+ "ingest-job,source"
   })
   void sinkAndSourceKnowNeitherSqlNorEachOther(String module, String other) {
     noClasses()

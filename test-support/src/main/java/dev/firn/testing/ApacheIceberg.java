@@ -72,6 +72,12 @@ public final class ApacheIceberg {
     return rows;
   }
 
+  /** The current rows, with the fields of structs by name and without those that are null. */
+  public static List<Map<String, Object>> records(Path table) {
+    Table loaded = load(table);
+    return rows(IcebergGenerics.read(loaded)).stream().map(row -> IcebergValues.byName(loaded.schema().asStruct(), row)).toList();
+  }
+
   /** The values of the first column, which holds longs. */
   public static List<Long> ids(Path table) {
     return rows(table).stream().map(row -> (Long) row.get(0)).toList();

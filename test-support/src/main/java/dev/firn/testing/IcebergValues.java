@@ -60,6 +60,27 @@ public final class IcebergValues {
     return value instanceof CharSequence text ? text.toString() : value;
   }
 
+  /** A boxed struct as a map, without its nulls. */
+  static Map<String, Object> byName(Types.StructType type, List<?> struct) {
+    Map<String, Object> fields = new LinkedHashMap<>();
+    for (int i = 0; i < struct.size(); i++) {
+      Object value = named(type.fields().get(i).type(), struct.get(i));
+      if (value != null) {
+        fields.put(type.fields().get(i).name(), value);
+      }
+    }
+    return fields;
+  }
+
+  private static @Nullable Object named(Type type, @Nullable Object value) {
+    if (!(value instanceof List<?> values)) {
+      return value;
+    }
+    return type.isStructType()
+        ? byName(type.asStructType(), values)
+        : values.stream().map(element -> named(type.asListType().elementType(), element)).toList();
+  }
+
   /** To the internal form that Iceberg's transforms, comparators and internal writers take. */
   public static @Nullable Object toInternal(Type type, @Nullable Object value) {
     if (value == null) {

@@ -1,5 +1,7 @@
 package dev.firn.internal.cli;
 
+import dev.firn.internal.flink.Flags;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.internal.job.MaintenanceFlags;
@@ -20,6 +22,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       DemoCommand.class,
       SqlCommand.class,
+ IngestCommand.class,
       ScanCommand.class,
       DescribeCommand.class,
       HistoryCommand.class,
@@ -55,11 +58,7 @@ public final class Firn {
   public static int run(PrintWriter out, PrintWriter err, String... args) {
     Firn firn = new Firn();
     int code =
-        new CommandLine(firn)
-            .setOut(out)
-            .setErr(err)
-            .setExpandAtFiles(false)
-            .registerConverter(Duration.class, MaintenanceFlags::duration)
+        Flags.parser(firn).setOut(out).setErr(err)
             .setParameterExceptionHandler(
                 (ParameterException mistake, String[] unused) -> {
                   if (args.length == 0) {

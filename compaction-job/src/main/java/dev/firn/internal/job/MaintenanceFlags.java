@@ -1,5 +1,7 @@
 package dev.firn.internal.job;
 
+import dev.firn.internal.flink.Flags;
+
 import dev.firn.FirnException;
 import dev.firn.internal.compaction.CompactionPlanner;
 import dev.firn.internal.expiry.Retention;
@@ -82,29 +84,10 @@ public final class MaintenanceFlags {
   @Nullable Duration orphansOlderThan;
 
   public static MaintenanceFlags parse(String... args) {
-    MaintenanceFlags flags = new MaintenanceFlags();
-    CommandLine parser =
-        new CommandLine(flags)
-            .setCommandName("flink run JAR")
-            .setExpandAtFiles(false)
-            .registerConverter(Duration.class, MaintenanceFlags::duration);
-    try {
-      parser.parseArgs(args);
-    } catch (CommandLine.ParameterException e) {
-      throw new FirnException(
-          e.getMessage() + "\n" + parser.getUsageMessage(CommandLine.Help.Ansi.OFF), e);
-    }
-    return flags;
+    return Flags.parse(new MaintenanceFlags(), args);
   }
 
-  /** Converts a flag's value. */
-  public static Duration duration(String text) {
-    try {
-      return Durations.parse(text);
-    } catch (FirnException e) {
-      throw new CommandLine.TypeConversionException(e.getMessage());
-    }
-  }
+  
 
   public boolean isDryRun() {
     return dryRun;

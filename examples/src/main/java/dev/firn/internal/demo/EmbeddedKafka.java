@@ -33,6 +33,11 @@ public final class EmbeddedKafka implements AutoCloseable {
   private final KafkaRaftServer broker;
 
   public EmbeddedKafka() throws IOException {
+    this(Map.of());
+  }
+
+  /** With further settings of the broker, whose one listener for clients is named PLAINTEXT. */
+  public EmbeddedKafka(Map<String, String> settings) throws IOException {
     String controller;
     try (ServerSocket first = freePort();
         ServerSocket second = freePort()) {
@@ -51,7 +56,8 @@ public final class EmbeddedKafka implements AutoCloseable {
             "log.cleaner.dedupe.buffer.size", "2097152",
             "offsets.topic.replication.factor", "1",
             "offsets.topic.num.partitions", "1"));
-    Path file = directory.resolve("server.properties");
+    config.putAll(settings);
+ Path file = directory.resolve("server.properties");
     try (OutputStream out = Files.newOutputStream(file)) {
       config.store(out, null);
     }

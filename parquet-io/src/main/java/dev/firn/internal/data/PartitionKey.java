@@ -82,6 +82,11 @@ final class PartitionKey {
     }
   }
 
+  boolean mayOverflow() {
+    return transform.kind() == Transform.Kind.HOUR
+        || (transform.kind() == Transform.Kind.TRUNCATE && type.kind() != Type.Kind.STRING);
+  }
+
   @Nullable Object value(StructVector batch, int row) {
     Object value = BoxedValues.get(batch.descendant(column.positions()), type, row);
     try {

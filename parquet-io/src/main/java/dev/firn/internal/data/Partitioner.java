@@ -45,6 +45,15 @@ public final class Partitioner {
     return groups;
   }
 
+  /** Refuses a row that has no partition, which would otherwise fail its whole batch. */
+  public void check(StructVector batch, int row) {
+    for (Optional<PartitionKey> key : keys) {
+      if (key.isPresent() && key.get().mayOverflow()) {
+        key.get().value(batch, row);
+      }
+    }
+  }
+
   /** Numbers the combinations of codes in the order in which they first come. */
   private int[] combineKeys(StructVector batch) {
     int[] combined = new int[batch.size()];

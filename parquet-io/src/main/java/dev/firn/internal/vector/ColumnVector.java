@@ -143,6 +143,15 @@ public abstract sealed class ColumnVector
     size += count;
   }
 
+  /** Keeps the first rows, and drops whatever has been appended of a row that was not finished. */
+  public void truncate(int rows) {
+    for (int row = rows; row < Math.min(size, nulls.length); row++) {
+      nullCount -= nulls[row];
+      nulls[row] = 0;
+    }
+    size = rows;
+  }
+
   /** Removes every row and keeps the arrays. */
   public void clear() {
     if (nullCount > 0) {

@@ -53,6 +53,12 @@ public final class ListVector extends ColumnVector {
   }
 
   @Override
+  public void truncate(int rows) {
+    super.truncate(rows);
+    elements.truncate(offsets[rows]);
+  }
+
+  @Override
   public void clear() {
     super.clear();
     elements.clear();

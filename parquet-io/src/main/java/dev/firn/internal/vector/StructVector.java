@@ -55,6 +55,14 @@ public final class StructVector extends ColumnVector {
   }
 
   @Override
+  public void truncate(int rows) {
+    super.truncate(rows);
+    for (ColumnVector child : children) {
+      child.truncate(rows);
+    }
+  }
+
+  @Override
   public void clear() {
     super.clear();
     for (ColumnVector child : children) {

@@ -19,6 +19,10 @@ public final class Utf8 {
     return true;
   }
 
+  public static boolean isValid(byte[] bytes) {
+    return isAscii(bytes, 0, bytes.length) || isValid(bytes, 0, bytes.length);
+  }
+
   /** The number of bytes in the first {@code codePoints} code points. */
   public static int prefixLength(byte[] bytes, int offset, int length, int codePoints) {
     int seen = 0;

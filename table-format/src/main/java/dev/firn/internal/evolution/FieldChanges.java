@@ -138,7 +138,8 @@ public final class FieldChanges {
     return declared.withFields(fields);
   }
 
-  private Field numbered(Field field) {
+  /** With new ids for it and all within it. */
+ public Field numbered(Field field) {
     Field numbered = field.withId(++lastId);
     return numbered.withType(
         field.type().withFields(field.type().fields().stream().map(this::numbered).toList()));

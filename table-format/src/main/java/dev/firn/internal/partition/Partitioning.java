@@ -12,22 +12,39 @@ import java.util.stream.Collectors;
 
 /** Partition specs as users write them, such as {@code hour(event_time), bucket(16, user_id)}. */
 public final class Partitioning {
-  private final Tokens tokens;
+  
   private final Schema schema;
   private final List<PartitionField> fields = new ArrayList<>();
 
-  private Partitioning(String text, Schema schema) {
-    this.tokens = new Tokens(text);
+  private Partitioning(Schema schema) {
     this.schema = schema;
   }
 
   /** The first spec of a table with this schema. Blank text means unpartitioned. */
   public static PartitionSpec parse(String text, Schema schema) {
+    List<Term.Named> terms = terms(text);
     try {
-      return new Partitioning(text, schema).spec();
+      Partitioning spec = new Partitioning(schema);
+      terms.stream().map(term -> term.in(schema)).forEach(term -> spec.add(term.transform(), term.column()));
+      return new PartitionSpec(0, spec.fields);
     } catch (FirnException e) {
-      throw new FirnException("Invalid partitioning '" + text + "': " + e.getMessage(), e);
+      throw invalid(text, e);
     }
+  }
+
+  /** For a caller that has no schema yet. */
+  public static List<Term.Named> terms(String text) {
+    List<Term.Named> terms = new ArrayList<>();
+    try {
+      for (Tokens tokens = new Tokens(text); !tokens.atEnd(); terms.add(Term.Named.parse(tokens))) {
+        if (!terms.isEmpty()) {
+          tokens.expect(",");
+        }
+      }
+    } catch (FirnException e) {
+      throw invalid(text, e);
+    }
+    return terms;
   }
 
   /** The canonical text of a spec. Void fields divide nothing and are left out. */
@@ -38,15 +55,8 @@ public final class Partitioning {
         .collect(Collectors.joining(", "));
   }
 
-  private PartitionSpec spec() {
-    while (!tokens.atEnd()) {
-      if (!fields.isEmpty()) {
-        tokens.expect(",");
-      }
-      Term term = Term.parse(tokens, schema);
-      add(term.transform(), term.column());
-    }
-    return new PartitionSpec(0, fields);
+  private static FirnException invalid(String text, FirnException cause) {
+    return new FirnException("Invalid partitioning '" + text + "': " + cause.getMessage(), cause);
   }
 
   private void add(Transform transform, Column column) {

@@ -26,14 +26,25 @@ public record Term(Transform transform, Column column) {
     }
   }
 
-  public static Term parse(Tokens tokens, Schema schema) {
-    List<String> path = tokens.path();
-    if (!tokens.accept("(")) {
-      return new Term(Transform.parse("identity"), schema.resolve(path));
+  /** A term whose column has not been looked up. */
+  public record Named(Transform transform, List<String> path) {
+    static Named parse(Tokens tokens) {
+      List<String> path = tokens.path();
+      if (!tokens.accept("(")) {
+        return new Named(Transform.parse("identity"), path);
+      }
+      Named term = new Named(Term.transform(String.join(".", path), tokens), tokens.path());
+      tokens.expect(")");
+      return term;
     }
-    Term term = new Term(transform(String.join(".", path), tokens), schema.resolve(tokens.path()));
-    tokens.expect(")");
-    return term;
+
+    Term in(Schema schema) {
+      return new Term(transform, schema.resolve(path));
+    }
+  }
+
+  public static Term parse(Tokens tokens, Schema schema) {
+    return Named.parse(tokens).in(schema);
   }
 
   public static String format(Transform transform, int sourceId, Schema schema) {

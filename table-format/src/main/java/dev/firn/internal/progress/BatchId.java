@@ -24,11 +24,11 @@ public record BatchId(String runId, long checkpointId) {
     return new BatchId(in.readUTF(), in.readLong());
   }
 
-  static BatchId fromJson(JsonNode node) {
+  public static BatchId fromJson(JsonNode node) {
     return new BatchId(Json.text(node, "run-id"), Json.longValue(node, "checkpoint-id"));
   }
 
-  ObjectNode toJson() {
+  public ObjectNode toJson() {
     return Json.object().put("run-id", runId).put("checkpoint-id", checkpointId);
   }
 }

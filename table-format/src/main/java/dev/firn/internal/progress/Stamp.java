@@ -40,7 +40,7 @@ public record Stamp(long snapshotId, long sequenceNumber, long timestampMillis) 
   }
 
   /** Reads a record that is stored as JSON in a property. */
-  static <T> Optional<T> readRecord(
+  public static <T> Optional<T> readRecord(
       TableProperties properties, String key, BiFunction<Stamp, JsonNode, T> parser) {
     try {
       return properties.get(key).map(Json::parse).map(node -> parser.apply(fromJson(node), node));
@@ -49,7 +49,7 @@ public record Stamp(long snapshotId, long sequenceNumber, long timestampMillis) 
     }
   }
 
-  ObjectNode toJson() {
+  public ObjectNode toJson() {
     return Json.object()
         .put("snapshot-id", snapshotId)
         .put("sequence-number", sequenceNumber)

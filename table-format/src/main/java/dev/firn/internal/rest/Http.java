@@ -21,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** Sends one request once. It follows no redirect, which could lead a token to another host. */
-final class Http {
+public final class Http {
   private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private final HttpClient client =
@@ -36,7 +36,7 @@ final class Http {
     }
   }
 
-  Reply send(String method, URI uri, Map<String, String> headers, byte[] body) throws IOException {
+  public Reply send(String method, URI uri, Map<String, String> headers, byte[] body) throws IOException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(uri)
             .method(

@@ -15,8 +15,8 @@ import java.util.stream.Stream;
  *
  * @param body a missing node unless it is JSON
  */
-record Reply(int status, JsonNode body, Optional<String> etag) {
-  boolean isSuccess() {
+public record Reply(int status, JsonNode body, Optional<String> etag) {
+  public boolean isSuccess() {
     return status / 100 == 2;
   }
 
@@ -26,7 +26,7 @@ record Reply(int status, JsonNode body, Optional<String> etag) {
   }
 
   /** The status, and what the server says about it in the catalog's form or OAuth's. */
-  String describe() {
+  public String describe() {
     JsonNode error = body.path("error");
     return Stream.of(
             "HTTP " + status,

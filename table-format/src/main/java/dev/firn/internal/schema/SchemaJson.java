@@ -88,7 +88,7 @@ public final class SchemaJson {
     };
   }
 
-  private static PrimitiveType readPrimitive(String name) {
+  public static PrimitiveType readPrimitive(String name) {
     Matcher decimal = DECIMAL.matcher(name);
     if (decimal.matches()) {
       return PrimitiveType.decimal(

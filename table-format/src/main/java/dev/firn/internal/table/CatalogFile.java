@@ -1,5 +1,7 @@
 package dev.firn.internal.table;
 
+import dev.firn.internal.text.TextFile;
+
 import dev.firn.FirnException;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
@@ -22,7 +24,7 @@ public final class CatalogFile {
   /** Values are taken literally. No message quotes a line, which may hold a secret. */
   public static Map<String, String> read(Path file) {
     Map<String, String> options = new LinkedHashMap<>();
-    List<String> lines = text(file).lines().map(String::strip).toList();
+    List<String> lines = TextFile.read(file, "catalog file").lines().map(String::strip).toList();
     for (int i = 0; i < lines.size(); i++) {
       if (lines.get(i).isEmpty() || lines.get(i).startsWith("#")) {
         continue;
@@ -48,17 +50,5 @@ public final class CatalogFile {
       }
     }
     return options;
-  }
-
-  private static String text(Path file) {
-    try {
-      return Files.readString(file).replaceFirst("^\\uFEFF", "");
-    } catch (NoSuchFileException e) {
-      throw new FirnException("The catalog file " + file + " does not exist", e);
-    } catch (CharacterCodingException e) {
-      throw new FirnException("The catalog file " + file + " is not in UTF-8", e);
-    } catch (IOException e) {
-      throw new FirnException("Cannot read the catalog file " + file + ": " + e.getMessage(), e);
-    }
   }
 }

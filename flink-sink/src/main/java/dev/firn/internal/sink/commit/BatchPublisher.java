@@ -31,9 +31,11 @@ final class BatchPublisher {
   private final SinkId sink;
   private final String runId;
   private final Map<String, String> snapshotProperties;
+  private final Rider rider;
 
   BatchPublisher(
-      Storage storage, SinkId sink, String runId, Map<String, String> snapshotProperties) {
+      Storage storage, SinkId sink, String runId, Map<String, String> snapshotProperties, Rider rider) {
+ this.rider = rider;
     this.storage = storage;
     this.sink = sink;
     this.runId = runId;
@@ -72,7 +74,9 @@ final class BatchPublisher {
       Completeness.leastWatermark(base, sink, watermark)
           .ifPresent(least -> summary.put(Completeness.SUMMARY_KEY, least.toString()));
     }
+    summary.putAll(rider.summary(recordedAs));
     Snapshot snapshot = addSnapshot(attempt, last, summary);
+    rider.record(attempt, snapshot, recordedAs);
     attempt.add(new SinkProgress(recordedAs, Stamp.of(snapshot), watermark, runs).toUpdate(sink));
   }
 

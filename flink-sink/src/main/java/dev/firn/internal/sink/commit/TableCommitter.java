@@ -38,6 +38,7 @@ final class TableCommitter {
   private final SinkRegistry.Registration registration;
   private final String runId = UUID.randomUUID().toString();
   private final BatchPublisher publisher;
+  private final Rider rider;
   private final Heartbeat heartbeat;
   private final List<WriteResult> received = new ArrayList<>();
 
@@ -59,15 +60,20 @@ final class TableCommitter {
       CommitSettings settings,
       CommitMetrics metrics,
       CommitterState state,
-      String ownerId,
-      String operatorId) {
+      String ownerId, String operatorId) {
+    this(table, settings, metrics, state, ownerId, operatorId, new Rider() {});
+  }
+
+  TableCommitter(Table table, CommitSettings settings, CommitMetrics metrics, CommitterState state,
+      String ownerId, String operatorId, Rider rider) {
+    this.rider = rider;
     this.table = table;
     this.settings = settings;
     this.metrics = metrics;
     this.state = state;
     registration = new SinkRegistry.Registration(state.sink(), ownerId, operatorId);
     publisher =
-        new BatchPublisher(table.storage(), state.sink(), runId, settings.snapshotProperties());
+        new BatchPublisher(table.storage(), state.sink(), runId, settings.snapshotProperties(), rider);
     markAtStart =
         Completeness.read(table.metadata(), settings.branch())
             .map(Completeness::watermark)
@@ -155,6 +161,9 @@ final class TableCommitter {
       synchronized (this) {
         state = state.afterCommitting(due.size());
       }
+      if (!due.isEmpty()) {
+        rider.committed(due.get(due.size() - 1).id());
+      }
     }
   }
 
@@ -223,7 +232,8 @@ final class TableCommitter {
               new Backoff(settings.retryPolicy(), () -> metrics.retried(results)),
               attempt -> {
                 published = List.of();
-                batches.prepare(attempt);
+ rider.check(attempt.base());
+ batches.prepare(attempt);
                 updateRegistry(attempt, last);
               });
       metrics.committed(results, published, startNanos);

@@ -71,7 +71,7 @@ public record WriteResult(
     return Flush.merge(results.stream().map(WriteResult::files).toList());
   }
 
-  static void write(DataOutput out, WriteResult result) throws IOException {
+  public static void write(DataOutput out, WriteResult result) throws IOException {
     out.writeUTF(result.tableUuid);
     out.writeInt(result.schemaId);
     out.writeInt(result.specId);
@@ -86,7 +86,7 @@ public record WriteResult(
     }
   }
 
-  static WriteResult read(DataInput in) throws IOException {
+  public static WriteResult read(DataInput in) throws IOException {
     return new WriteResult(
         in.readUTF(),
         in.readInt(),

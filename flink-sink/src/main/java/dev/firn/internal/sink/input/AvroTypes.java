@@ -34,7 +34,7 @@ public final class AvroTypes {
   }
 
   /** The one branch of a union that is not null, or any other schema itself. */
-  static Schema withoutNull(Schema schema) {
+  public static Schema withoutNull(Schema schema) {
     if (!schema.isUnion()) {
       return schema;
     }
@@ -43,12 +43,12 @@ public final class AvroTypes {
     return branches.size() == 1 ? branches.get(0) : schema;
   }
 
-  static String logicalName(Schema schema) {
+  public static String logicalName(Schema schema) {
     return Objects.requireNonNullElse(schema.getProp(LogicalType.LOGICAL_TYPE_PROP), "");
   }
 
   /** Empty for nested types, and for those that tables lack. */
-  static Optional<PrimitiveType> primitive(Schema schema) {
+  public static Optional<PrimitiveType> primitive(Schema schema) {
     String logical = logicalName(schema);
     if (LogicalTypes.fromSchemaIgnoreInvalid(schema) instanceof LogicalTypes.Decimal decimal) {
       return Optional.of(PrimitiveType.decimal(decimal.getPrecision(), decimal.getScale()));

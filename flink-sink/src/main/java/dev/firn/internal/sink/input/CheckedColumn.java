@@ -31,11 +31,11 @@ import java.util.Set;
 public final class CheckedColumn {
   private static final int MAX_SHOWN_CHARS = 60;
 
-  final Type type;
+  public final Type type;
   private final ColumnVector vector;
 
   /** For the fields of a struct, the element of a list, or the key and value of a map. */
-  final List<CheckedColumn> children = new ArrayList<>();
+  public final List<CheckedColumn> children = new ArrayList<>();
 
   private final String name;
   private final boolean required;
@@ -75,7 +75,16 @@ public final class CheckedColumn {
     return new CheckedColumn("", Field.required(0, "", columns), batch, rowSize);
   }
 
-  PrimitiveType primitive() {
+  /** With those of the enclosing columns. */
+  public String name() {
+    return name;
+  }
+
+  public ColumnVector vector() {
+    return vector;
+  }
+
+  public PrimitiveType primitive() {
     return (PrimitiveType) type;
   }
 
@@ -107,7 +116,7 @@ public final class CheckedColumn {
     }
   }
 
-  void appendNull() {
+  public void appendNull() {
     if (required) {
       throw new FirnException(
           name.isEmpty()
@@ -117,15 +126,15 @@ public final class CheckedColumn {
     vector.appendNull();
   }
 
-  void appendInt(int value) {
+  public void appendInt(int value) {
     ((IntVector) vector).append(value);
   }
 
-  void appendLong(long value) {
+  public void appendLong(long value) {
     ((LongVector) vector).append(value);
   }
 
-  void appendTimestamp(long millis, long nanos) {
+  public void appendTimestamp(long millis, long nanos) {
     try {
       appendLong(
           inNanos
@@ -140,7 +149,7 @@ public final class CheckedColumn {
     }
   }
 
-  void appendTime(long micros) {
+  public void appendTime(long micros) {
     if (micros < 0 || micros >= Micros.PER_DAY) {
       throw misfit(micros + " microseconds", "it is not within a day");
     }
@@ -155,7 +164,7 @@ public final class CheckedColumn {
     appendLong(unscaled);
   }
 
-  void appendDecimal(BigDecimal value) {
+  public void appendDecimal(BigDecimal value) {
     int scale = primitive().scale();
     BigDecimal digits = value.scale() == scale ? value : value.stripTrailingZeros();
     if (digits.scale() > scale) {
@@ -168,7 +177,7 @@ public final class CheckedColumn {
     BoxedValues.append(vector, type, digits.setScale(scale));
   }
 
-  void appendString(String value) {
+  public void appendString(String value) {
     rowSize.check(name, value.length());
     byte[] bytes = value.getBytes(UTF_8);
     // The encoder puts a question mark for half a surrogate pair.
@@ -181,7 +190,7 @@ public final class CheckedColumn {
     appendRaw(bytes, 0, bytes.length);
   }
 
-  void appendBytes(byte[] bytes) {
+  public void appendBytes(byte[] bytes) {
     if (type.kind() != Type.Kind.BINARY && bytes.length != primitive().byteLength()) {
       throw misfit("of " + bytes.length + " bytes", "it must have " + primitive().byteLength());
     }
@@ -189,18 +198,18 @@ public final class CheckedColumn {
   }
 
   /** For bytes that need no check but that of their size. */
-  void appendRaw(byte[] bytes, int offset, int length) {
+  public void appendRaw(byte[] bytes, int offset, int length) {
     rowSize.add(name, length);
     ((BytesVector) vector).append(bytes, offset, length);
   }
 
   /** Ends a struct whose fields have been appended. */
-  void endStruct() {
+  public void endStruct() {
     ((StructVector) vector).endRows(1);
   }
 
   /** Starts a list or map, whose {@code size} elements or entries are appended next. */
-  void beginCollection(int size) {
+  public void beginCollection(int size) {
     rowSize.add(name, size * partsBytes);
     ListVector list = (ListVector) vector;
     if (type instanceof MapType) {
@@ -209,7 +218,17 @@ public final class CheckedColumn {
     list.append(size);
   }
 
-  FirnException misfit(Object value, String reason) {
+  /** Makes room in the last list or map for one more element or entry, which is appended next. */
+  public void extendCollection() {
+    rowSize.add(name, partsBytes);
+    ListVector list = (ListVector) vector;
+    if (type instanceof MapType) {
+      ((StructVector) list.elements()).endRows(1);
+    }
+    list.extendLast();
+  }
+
+  public FirnException misfit(Object value, String reason) {
     String text =
         value.toString().length() <= MAX_SHOWN_CHARS
             ? value.toString()

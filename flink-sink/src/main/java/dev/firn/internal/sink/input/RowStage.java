@@ -81,6 +81,20 @@ public final class RowStage<T> {
     return rows.size() >= maxRows || bytes >= maxBytes;
   }
 
+  /** After {@link #add} has refused a record, drops the part of it that had been copied. */
+  public void dropUnfinishedRow() {
+    rows.truncate(batch.changes().size());
+    rowSize.endRow();
+  }
+
+  /** The event time in the column of the newest row, or {@link WatermarkRule#NONE}. */
+  public long lastEventTime() {
+    int row = rows.size() - 1;
+    return timeColumn == null || timeColumn.isNull(row)
+        ? WatermarkRule.NONE
+        : Math.floorDiv(timeColumn.get(row), unitsPerMilli);
+  }
+
   public void advanceWatermark(long timestamp) {
     stampNewRows();
     watermark = Math.max(watermark, watermarks.apply(timestamp));

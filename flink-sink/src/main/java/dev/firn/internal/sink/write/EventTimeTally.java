@@ -7,7 +7,7 @@ import dev.firn.internal.vector.LongVector;
 import java.util.Arrays;
 
 /** Gathers the {@link EventTimes} of the rows between two flushes. */
-final class EventTimeTally {
+public final class EventTimeTally {
   private static final int EARLIEST_ROWS = 1_000;
 
   /** The earliest times and those that may displace them; sorted and halved when it is full. */
@@ -20,7 +20,7 @@ final class EventTimeTally {
   private long min = Long.MAX_VALUE;
   private long max = Long.MIN_VALUE;
 
-  void add(TimedRows batch) {
+  public void add(TimedRows batch) {
     LongVector times = batch.times();
     IntVector late = batch.late();
     for (int row = 0; row < times.size(); row++) {
@@ -42,7 +42,7 @@ final class EventTimeTally {
     rows += times.size() - times.nullCount();
   }
 
-  EventTimes result() {
+  public EventTimes result() {
     keepEarliest();
     return new EventTimes(
         rows, min, max, lateRows, Arrays.stream(earliest, 0, earliestCount).boxed().toList());

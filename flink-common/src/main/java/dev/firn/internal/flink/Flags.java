@@ -1,0 +1,36 @@
+package dev.firn.internal.flink;
+
+import picocli.CommandLine;
+import java.time.Duration;
+import dev.firn.FirnException;
+
+/** Reads flags in one way for the {@code firn} command and for the jars of its jobs. */
+public final class Flags {
+  private Flags() {}
+
+  public static CommandLine parser(Object command) {
+    return new CommandLine(command)
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .registerConverter(Duration.class, Flags::duration);
+  }
+
+  /** For {@code flink run}, which shows nothing but an exception. */
+  public static <T> T parse(T flags, String... args) {
+    CommandLine parser = parser(flags).setCommandName("flink run JAR");
+    try {
+      parser.parseArgs(args);
+    } catch (CommandLine.ParameterException e) {
+      throw new FirnException(e.getMessage() + "\n" + parser.getUsageMessage(CommandLine.Help.Ansi.OFF), e);
+    }
+    return flags;
+  }
+
+  private static Duration duration(String text) {
+    try {
+      return Durations.parse(text);
+    } catch (FirnException e) {
+      throw new CommandLine.TypeConversionException(e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.firn.internal.ingest.decode;
+
+import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.FirnException;
+import java.io.IOException;
+import java.util.Optional;
+import java.io.Serializable;
+import dev.firn.internal.ingest.shape.Shape;
+
+/**
+ * An encoding of records. Its methods throw a {@link FirnException} for a fault of the record, and
+ * an {@link IOException} for any other, which must not send a good record to the quarantine.
+ */
+public interface Format extends Serializable {
+  /** Appends a value as one row, to those columns that have no value for it yet. */
+  interface Appender {
+    void append(byte[] value) throws IOException;
+  }
+
+  Appender appender(CheckedColumn row);
+
+  /** The table's shape says what its columns are. */
+  Shape shape(byte[] value, Shape table) throws IOException;
+
+  /** That of every record, if it is known without seeing one. */
+  default Optional<Shape> statedShape() {
+    return Optional.empty();
+  }
+
+  /** Whether there is no record in the value, as in a tombstone. */
+  boolean isBlank(byte[] value);
+}

@@ -1,0 +1,82 @@
+package dev.firn.internal.ingest.decode;
+
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.util.Collection;
+import java.util.function.Consumer;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.evolution.FieldChanges;
+import dev.firn.FirnException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.sink.input.RowSize;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.ingest.shape.Survey;
+
+import java.util.IdentityHashMap;
+
+/**
+ * The columns under which most of some messages can be stored. A message that is bad whatever the
+ * columns has no part in them.
+ *
+ * @param columns of which the new ones have no ids
+ * @param reasons why the other messages cannot be
+ */
+public record Proposal(StructType columns, Map<Message, String> reasons) {
+  /** None of the messages is a tombstone. */
+  public static Proposal of(Decoding decoding, StructType table, Collection<String> partitionFields, List<Message> messages) throws IOException {
+    Map<Message, String> misfits = new IdentityHashMap<>();
+    while (true) {
+      Map<Message, String> reasons = new IdentityHashMap<>(misfits);
+      Survey survey = new Survey(table, partitionFields, decoding.limits(), decoding.hints());
+      decoding.format().statedShape().filter(stated -> table.fields().isEmpty()).ifPresent(survey::add);
+      for (Message message : messages) {
+        try {
+          if (!reasons.containsKey(message)) {
+            survey.add(decoding.format().shape(decoding.valueOf(message), survey.total()));
+          }
+        } catch (FirnException e) {
+          reasons.put(message, String.valueOf(e.getMessage()));
+        }
+      }
+      survey.addToEvery(decoding.metadataShape());
+      StructType columns = survey.columns();
+      Map<Message, String> failed = tryOut(decoding, columns, messages.stream().filter(message -> !reasons.containsKey(message)).toList());
+      if (failed.isEmpty()) {
+        return new Proposal(columns, reasons);
+      }
+      misfits.putAll(failed);
+    }
+  }
+
+  /** With ids for the new fields that follow a table's last. */
+  public StructType numbered(StructType table, int lastColumnId) {
+    FieldChanges ids = new FieldChanges(lastColumnId);
+    return table.fields().isEmpty()
+        ? new StructType(columns.fields().stream().map(ids::numbered).toList())
+        : (StructType) ids.modify(root(table), root(columns), "").type();
+  }
+
+  private static Field root(StructType columns) {
+    return Field.required(0, "", columns);
+  }
+
+  private static Map<Message, String> tryOut(Decoding decoding, StructType columns, List<Message> messages) {
+    Map<Message, String> failed = new IdentityHashMap<>();
+    StructVector row = new StructVector(columns.fields());
+    RowSize size = new RowSize(decoding.maxRowBytes());
+    Consumer<Message> appender = decoding.appender(CheckedColumn.root(columns, row, size));
+    for (Message message : messages) {
+      try {
+        appender.accept(message);
+      } catch (FirnException e) {
+        failed.put(message, String.valueOf(e.getMessage()));
+      }
+      row.truncate(0);
+      size.endRow();
+    }
+    return failed;
+  }
+}

@@ -1,0 +1,32 @@
+package dev.firn.internal.ingest.feed;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import dev.firn.internal.ingest.message.Log;
+import org.jspecify.annotations.Nullable;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.flink.Serializers;
+import org.apache.flink.api.connector.source.SourceSplit;
+
+/**
+ * A log for one reader.
+ *
+ * @param end the offset before which it stops, or null
+ */
+record Assignment(Log log, Position start, @Nullable Long end) implements SourceSplit {
+  @Override
+  public String splitId() {
+    return log.toString();
+  }
+
+  static void write(DataOutput out, Assignment assignment) throws IOException {
+    Log.write(out, assignment.log);
+    Position.write(out, assignment.start);
+    Serializers.writeNullable(out, assignment.end, DataOutput::writeLong);
+  }
+
+  static Assignment read(DataInput in) throws IOException {
+    return new Assignment(Log.read(in), Position.read(in), Serializers.readNullable(in, DataInput::readLong));
+  }
+}

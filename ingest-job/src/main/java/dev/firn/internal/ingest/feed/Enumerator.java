@@ -1,0 +1,133 @@
+package dev.firn.internal.ingest.feed;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.time.Duration;
+import org.apache.flink.util.ExceptionUtils;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.io.IOException;
+import java.util.List;
+import dev.firn.internal.ingest.message.Log;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.firn.internal.ingest.message.Refusal;
+import dev.firn.internal.ingest.ledger.Resumption;
+import java.util.Set;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.connector.source.SplitsAssignment;
+import static java.util.Objects.requireNonNull;
+
+import org.slf4j.Logger;
+
+/** Each time a reader starts, gives it its logs from where the table has them. */
+final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
+  private static final Logger LOG = LoggerFactory.getLogger(Enumerator.class);
+
+  /** Looks at the table, and then at the feed. */
+  interface Look {
+    Found take() throws IOException;
+  }
+
+  /** Every log that there is to read, and for those that cannot be, why. */
+  record Found(List<Assignment> logs, Map<Log, String> losses) {}
+
+  /** What was found after this many readers had started. It may be stale for a later one. */
+  private record Answer(long starts, Found found) {}
+
+  private record Reader(long start, Set<Log> logs) {}
+
+  private final SplitEnumeratorContext<Assignment> context;
+  private final Look look;
+  private final @Nullable Duration discovery;
+  private final Map<Integer, Reader> readers = new HashMap<>();
+  private final AtomicLong starts = new AtomicLong();
+  private volatile @Nullable Answer latest;
+
+  /** Without an interval at which to discover more logs, the readers end. */
+  Enumerator(SplitEnumeratorContext<Assignment> context, Look look, @Nullable Duration discovery) {
+    this.context = context;
+    this.look = look;
+    this.discovery = discovery;
+  }
+
+  @Override
+  public void start() {
+    if (discovery != null) {
+      context.callAsync(this::lookAgain, (answer, failure) -> {
+        if (failure == null) {
+          assign(answer);
+        } else {
+          LOG.warn("Cannot look for new partitions: {}", failure.toString());
+        }
+      }, discovery.toMillis(), discovery.toMillis());
+    }
+  }
+
+  @Override
+  public void addReader(int subtask) {
+    readers.put(subtask, new Reader(starts.incrementAndGet(), new HashSet<>()));
+    context.callAsync(this::lookUnlessDone, (answer, failure) -> {
+      if (failure != null) {
+        ExceptionUtils.rethrow(failure);
+      }
+      assign(answer);
+    });
+  }
+
+  @Override
+  public void handleSplitRequest(int subtask, @Nullable String host) {}
+
+  /** The reader gets them anew when it is back. */
+  @Override
+  public void addSplitsBack(List<Assignment> logs, int subtask) {
+    readers.remove(subtask);
+  }
+
+  @Override
+  public Boolean snapshotState(long checkpointId) {
+    return false;
+  }
+
+  @Override
+  public void close() {}
+
+  /** Readers start together, and one look serves them all. */
+  private Answer lookUnlessDone() throws IOException {
+    Answer answer = latest;
+    return answer != null && answer.starts == starts.get() ? answer : lookAgain();
+  }
+
+  private Answer lookAgain() throws IOException {
+    Answer answer = new Answer(starts.get(), look.take());
+    latest = answer;
+    return answer;
+  }
+
+  private void assign(Answer answer) {
+    for (int subtask : List.copyOf(readers.keySet())) {
+      Reader reader = requireNonNull(readers.get(subtask));
+      if (reader.start > answer.starts || !context.registeredReaders().containsKey(subtask)) {
+        continue;
+      }
+      List<Assignment> fresh = answer.found.logs.stream().filter(next -> ownerOf(next.log()) == subtask && reader.logs.add(next.log())).toList();
+      List<String> losses = fresh.stream().map(next -> answer.found.losses.get(next.log())).filter(Objects::nonNull).toList();
+      if (!losses.isEmpty()) {
+        throw new Refusal("Refusing to go on from the table's offsets: " + Resumption.describe(losses) + ". Submit the job again, and it says how to go on");
+      }
+      if (!fresh.isEmpty()) {
+        context.assignSplits(new SplitsAssignment<>(Map.of(subtask, fresh)));
+      }
+      if (discovery == null) {
+        context.signalNoMoreSplits(subtask);
+        readers.remove(subtask);
+      }
+    }
+  }
+
+  private int ownerOf(Log log) {
+    return Math.floorMod((long) log.topic().hashCode() + log.partition(), context.currentParallelism());
+  }
+}

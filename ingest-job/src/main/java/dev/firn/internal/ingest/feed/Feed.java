@@ -1,0 +1,19 @@
+package dev.firn.internal.ingest.feed;
+
+import org.apache.flink.streaming.api.datastream.DataStream;
+import dev.firn.internal.ingest.message.Event;
+import java.io.IOException;
+import dev.firn.internal.ingest.ledger.Resumption;
+import java.io.Serializable;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import dev.firn.internal.ingest.ledger.Tables;
+
+/** Where messages come from. */
+public interface Feed extends Resumption.Finder, Serializable {
+  boolean isBounded();
+
+  /** Offers messages from which to make a table, until the sample is full or there are no more. */
+  void sample(Sample sample) throws IOException;
+
+  DataStream<Event> read(StreamExecutionEnvironment env, Tables tables);
+}

@@ -1,0 +1,36 @@
+package dev.firn.internal.ingest.feed;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import dev.firn.internal.ingest.message.Event;
+import dev.firn.internal.flink.Serializers;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+
+import org.apache.flink.api.connector.source.Source;
+
+/** A source whose checkpoints hold nothing, so that any savepoint fits any job. */
+interface StatelessSource extends Source<Event, Assignment, Boolean> {
+  SplitEnumerator<Assignment, Boolean> enumerator(SplitEnumeratorContext<Assignment> context);
+
+  @Override
+  default SplitEnumerator<Assignment, Boolean> createEnumerator(SplitEnumeratorContext<Assignment> context) {
+    return enumerator(context);
+  }
+
+  @Override
+  default SplitEnumerator<Assignment, Boolean> restoreEnumerator(SplitEnumeratorContext<Assignment> context, Boolean nothing) {
+    return enumerator(context);
+  }
+
+  @Override
+  default SimpleVersionedSerializer<Assignment> getSplitSerializer() {
+    return Serializers.versionOne("an assignment", Assignment::write, Assignment::read);
+  }
+
+  @Override
+  default SimpleVersionedSerializer<Boolean> getEnumeratorCheckpointSerializer() {
+    return Serializers.versionOne("the enumerator's state", DataOutput::writeBoolean, DataInput::readBoolean);
+  }
+}

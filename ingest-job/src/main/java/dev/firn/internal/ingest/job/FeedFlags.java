@@ -1,0 +1,105 @@
+package dev.firn.internal.ingest.job;
+
+import java.util.ArrayList;
+import java.time.DateTimeException;
+import dev.firn.internal.ingest.feed.Feed;
+import dev.firn.internal.ingest.feed.FileFeed;
+import dev.firn.FirnException;
+import java.util.HashMap;
+import java.io.IOException;
+import java.time.Instant;
+import dev.firn.internal.ingest.feed.KafkaFeed;
+import java.util.LinkedHashMap;
+import java.util.List;
+import dev.firn.internal.storage.Locations;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.time.OffsetDateTime;
+import picocli.CommandLine.Option;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.Properties;
+import dev.firn.internal.s3.S3Settings;
+import java.io.StringReader;
+import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.text.TextFile;
+import dev.firn.internal.ingest.feed.Topics;
+
+/** The flags that say what to read. */
+final class FeedFlags {
+  private static final String SERVERS = "bootstrap.servers";
+
+  @Option(names = "--topic", paramLabel = "T", split = ",", description = "A topic to read. Repeat it, or use commas, for several.")
+  List<String> topics = new ArrayList<>();
+
+  @Option(names = "--topic-pattern", paramLabel = "REGEX", description = "Read every topic whose whole name matches, new ones too.")
+  @Nullable Pattern pattern;
+
+  @Option(names = "--bootstrap-servers", paramLabel = "S", description = "Kafka's brokers, as host:port.")
+  @Nullable String servers;
+
+  @Option(names = "--kafka-config", paramLabel = "FILE", description = "A properties file for Kafka's clients, such as for security.")
+  @Nullable Path config;
+
+  @Option(names = "--kafka-property", paramLabel = "KEY=VALUE", description = "One such property.")
+  Map<String, String> properties = new LinkedHashMap<>();
+
+  @Option(names = "--start", paramLabel = "WHERE", description = "For the first run: earliest, latest or an instant such as 2026-01-31T00:00:00Z. Default: earliest.")
+  @Nullable String start;
+
+  @Option(names = "--once", description = "End after the records that the topics have now.")
+  boolean once;
+
+  @Option(names = "--file", paramLabel = "F", description = "Instead of topics, read a file of JSON Lines, and end.")
+  @Nullable String file;
+
+  Feed feed(TableAddress table) throws IOException {
+    if ((file == null) == (topics.isEmpty() && pattern == null)) {
+      throw new FirnException("Name either topics, with --topic or --topic-pattern, or a --file");
+    }
+    if (file == null) {
+      return new KafkaFeed(Topics.of(topics, pattern, kafkaProperties()), startTime(), once);
+    }
+    if (servers != null || config != null || !properties.isEmpty() || start != null) {
+      throw new FirnException("--file takes none of the flags for Kafka");
+    }
+    if (file.isBlank()) {
+      throw new FirnException("--file is empty");
+    }
+    Map<String, String> storage = new HashMap<>(table.catalog().asMap());
+    storage.keySet().retainAll(S3Settings.NAMES);
+    FileFeed feed = new FileFeed(Locations.normalize(file), storage);
+    feed.check();
+    return feed;
+  }
+
+  Map<String, String> kafkaProperties() {
+    Map<String, String> all = new HashMap<>();
+    if (config != null) {
+      Properties loaded = new Properties();
+      try {
+        loaded.load(new StringReader(TextFile.read(config, "Kafka properties file")));
+      } catch (IOException | IllegalArgumentException e) {
+        throw new FirnException("Cannot read " + config + ": " + e.getMessage(), e);
+      }
+      loaded.stringPropertyNames().forEach(key -> all.put(key, loaded.getProperty(key)));
+    }
+    all.putAll(properties);
+    if (servers != null) {
+      all.put(SERVERS, servers);
+    }
+    return all;
+  }
+
+  private Instant startTime() {
+    if (start == null || start.equalsIgnoreCase("earliest")) {
+      return Instant.MIN;
+    }
+    try {
+      // Kafka takes the times before 1970 for codes.
+      return start.equalsIgnoreCase("latest") ? Instant.MAX : Instant.ofEpochMilli(Math.max(0, OffsetDateTime.parse(start).toInstant().toEpochMilli()));
+    } catch (DateTimeException | ArithmeticException e) {
+      throw new FirnException("--start must be earliest, latest or an instant such as 2026-01-31T00:00:00Z, not '" + start + "'", e);
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package dev.firn.internal.ingest.json;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.decode.Format;
+import dev.firn.internal.ingest.shape.Hints;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.firn.internal.ingest.shape.Limits;
+import org.jspecify.annotations.Nullable;
+import dev.firn.internal.ingest.shape.Shape;
+import java.nio.charset.StandardCharsets;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import dev.firn.internal.ingest.decode.Times;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+
+import dev.firn.internal.vector.Utf8;
+
+/** One JSON object to a message, in UTF-8 or, after a byte-order mark, in UTF-16. */
+public final class JsonFormat implements Format {
+  private static final long serialVersionUID = 1L;
+  private static final int MAX_NUMBER_CHARS = 400;
+
+  /** Reads the object whose start is the parser's token. */
+  private interface Reading {
+    void from(JsonParser in, byte[] text, int start) throws IOException;
+  }
+
+  private final Limits limits;
+  private final Hints hints;
+  private final Times times;
+  private transient @Nullable JsonFactory factory;
+
+  public JsonFormat(Limits limits, Hints hints, Times times) {
+    this.limits = limits;
+    this.hints = hints;
+    this.times = times;
+  }
+
+  @Override
+  public Appender appender(CheckedColumn row) {
+    Reading rows = new JsonRows(row, hints, times)::append;
+    return value -> read(value, rows);
+  }
+
+  @Override
+  public Shape shape(byte[] value, Shape table) throws IOException {
+    Shape shape = Shape.ofRecord(limits);
+    read(value, (in, text, start) -> new JsonShapes(in, hints).read(shape, table));
+    return shape;
+  }
+
+  @Override
+  public boolean isBlank(byte[] value) {
+    for (int i = start(value); i < value.length; i++) {
+      if (value[i] != ' ' && value[i] != '\t' && value[i] != '\r' && value[i] != '\n') {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Passes over the parser's value, and returns whether it has anything but nulls in it. */
+  static boolean skip(JsonParser in) throws IOException {
+    boolean hasValue = false;
+    int depth = 0;
+    for (JsonToken token = in.currentToken(); ; token = in.nextToken()) {
+      depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+      hasValue |= token.isScalarValue() && token != JsonToken.VALUE_NULL;
+      if (depth == 0) {
+        return hasValue;
+      }
+    }
+  }
+
+  private void read(byte[] value, Reading reading) throws IOException {
+    byte[] text = inUtf8(value);
+    int start = start(text);
+    try (JsonParser in = factory().createParser(text, start, text.length - start)) {
+      try {
+        if (in.nextToken() != JsonToken.START_OBJECT) {
+          throw new FirnException("It is not a JSON object");
+        }
+        reading.from(in, text, start);
+        if (in.nextToken() != null) {
+          throw new FirnException("It has more than one JSON value");
+        }
+      } catch (JsonProcessingException | NumberFormatException | ArithmeticException e) {
+        throw in.getParsingContext().getNestingDepth() > limits.depth() ? limits.tooDeep() : malformed(e, in);
+      }
+    }
+  }
+
+  private static FirnException malformed(Exception cause, JsonParser in) {
+    String problem = cause instanceof JsonProcessingException json ? json.getOriginalMessage() : cause.toString();
+    // Jackson goes on to speak of its own settings.
+    return new FirnException(
+        "It is not valid JSON near byte " + in.currentLocation().getByteOffset() + ": " + problem.replaceFirst("(?s)( \\((start marker|for \\w+ starting)|: enable `|, from `| \\(not recognized as).*", ""), cause);
+  }
+
+  /** Jackson would let overlong and surrogate forms pass. */
+  private static byte[] inUtf8(byte[] value) {
+    if (Utf8.isValid(value)) {
+      return value;
+    }
+    try {
+      if (value.length > 1 && (value[0] ^ value[1]) == 1 && (value[0] & 0xfe) == 0xfe) {
+        return StandardCharsets.UTF_16.newDecoder().decode(ByteBuffer.wrap(value)).toString().getBytes(UTF_8);
+      }
+    } catch (CharacterCodingException e) {
+      throw new FirnException("It is not valid UTF-16", e);
+    }
+    throw new FirnException("It is not valid UTF-8" + (value[0] == 0 ? ". If it is Avro, set --schema-registry" : ""));
+  }
+
+  /** After any byte-order mark. */
+  private static int start(byte[] text) {
+    return text.length >= 3 && text[0] == (byte) 0xef && text[1] == (byte) 0xbb && text[2] == (byte) 0xbf ? 3 : 0;
+  }
+
+  private JsonFactory factory() {
+    if (factory == null) {
+      factory =
+          JsonFactory.builder()
+              .disable(JsonFactory.Feature.CHARSET_DETECTION)
+              .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+              .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
+              .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+              .streamReadConstraints(
+                  StreamReadConstraints.builder().maxNestingDepth(limits.depth()).maxNumberLength(MAX_NUMBER_CHARS).maxStringLength(Integer.MAX_VALUE).build())
+              .build();
+    }
+    return factory;
+  }
+}

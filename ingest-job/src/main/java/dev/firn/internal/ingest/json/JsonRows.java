@@ -1,0 +1,231 @@
+package dev.firn.internal.ingest.json;
+
+import java.util.Arrays;
+import java.math.BigDecimal;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.util.HashSet;
+import dev.firn.internal.ingest.shape.Hints;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.firn.internal.ingest.decode.Members;
+import org.jspecify.annotations.Nullable;
+import dev.firn.internal.ingest.decode.Numbers;
+import dev.firn.internal.schema.PrimitiveType;
+import com.fasterxml.jackson.core.io.SerializedString;
+import java.util.Set;
+import dev.firn.internal.ingest.decode.Texts;
+import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.schema.ValueText;
+import static java.util.Objects.requireNonNull;
+
+/** Appends JSON to column vectors as its tokens come. */
+final class JsonRows {
+  /** A column, with all that can be known before the first record. */
+  private static final class Node {
+    final CheckedColumn column;
+    final Type.Kind kind;
+    final Node[] children;
+    final @Nullable Members members;
+
+    /** Whether any value is stored as its JSON text. */
+    final boolean takesAll;
+
+    /** The key as it was last spelled, and the member that last came after this one. */
+    SerializedString key;
+
+    int next;
+
+    /** Of a struct, the member that last came first. */
+    int first;
+
+    Node(CheckedColumn column, String name, Hints hints, boolean declared) {
+      this.column = column;
+      kind = column.type.kind();
+      key = new SerializedString(name);
+      members = kind == Type.Kind.STRUCT ? new Members(column) : null;
+      boolean isDeclared = declared || hints.declared(column.name()) != null;
+      takesAll = isDeclared && kind == Type.Kind.STRING;
+      children = new Node[column.children.size()];
+      Arrays.setAll(children, i -> new Node(column.children.get(i), column.type.fields().get(i).name(), hints, isDeclared));
+    }
+  }
+
+  private final Node root;
+  private final Times times;
+  private byte[] ascii = new byte[256];
+  private byte[] text = {};
+  private int start;
+
+  JsonRows(CheckedColumn row, Hints hints, Times times) {
+    this.times = times;
+    root = new Node(row, "", hints, false);
+  }
+
+  /** The parser reads the bytes of the text from the start on. */
+  void append(JsonParser in, byte[] bytes, int from) throws IOException {
+    text = bytes;
+    start = from;
+    struct(root, in);
+  }
+
+  private void value(Node node, JsonParser in, JsonToken token) throws IOException {
+    CheckedColumn column = node.column;
+    if (token == JsonToken.VALUE_STRING) {
+      string(node, in);
+    } else if (token == JsonToken.VALUE_NULL) {
+      column.appendNull();
+    } else if (node.takesAll) {
+      verbatim(column, in, token);
+    } else if (token.isNumeric()) {
+      number(node, in, token);
+    } else if (token.isBoolean() && node.kind == Type.Kind.BOOLEAN) {
+      column.appendInt(token == JsonToken.VALUE_TRUE ? 1 : 0);
+    } else if (token == JsonToken.START_OBJECT && node.kind == Type.Kind.STRUCT) {
+      struct(node, in);
+    } else if (token == JsonToken.START_ARRAY && node.kind == Type.Kind.LIST) {
+      list(node, in);
+    } else if (token == JsonToken.START_OBJECT && node.kind == Type.Kind.MAP) {
+      map(node, in);
+    } else if (token.isBoolean()) {
+      throw column.misfit(in.getText(), "it is a boolean");
+    } else {
+      throw token == JsonToken.START_ARRAY ? column.misfit("[...]", "it is an array") : column.misfit("{...}", "it is an object");
+    }
+  }
+
+  /** Keys mostly come in the order of the record before, and then match without a look-up. */
+  private void struct(Node node, JsonParser in) throws IOException {
+    Members members = requireNonNull(node.members);
+    Node[] children = node.children;
+    Node previous = null;
+    int set = 0;
+    while (true) {
+      int position = previous == null ? node.first : previous.next;
+      if (children.length == 0 ? in.nextToken() == null : in.nextFieldName(children[position].key)) {
+        in.nextToken();
+      } else if (in.currentToken() == JsonToken.END_OBJECT) {
+        break;
+      } else {
+        String key = in.currentName();
+        position = members.positionOf(key);
+        in.nextToken();
+        if (position < 0) {
+          if (JsonFormat.skip(in)) {
+            throw members.lacks(key);
+          }
+          continue;
+        }
+        expect(node, previous, position, key);
+      }
+      previous = children[position];
+      JsonToken token = in.currentToken();
+      if (token == JsonToken.VALUE_NUMBER_FLOAT && members.fractionsOf(position) != position && isFraction(in)) {
+        position = members.fractionsOf(position);
+      }
+      members.checkFirst(position);
+      value(children[position], in, token);
+      set++;
+    }
+    members.end(set);
+  }
+
+  private static void expect(Node parent, @Nullable Node previous, int position, String key) {
+    if (previous == null) {
+      parent.first = position;
+    } else {
+      previous.next = position;
+    }
+    if (!parent.children[position].key.getValue().equals(key)) {
+      parent.children[position].key = new SerializedString(key);
+    }
+  }
+
+  private void list(Node node, JsonParser in) throws IOException {
+    node.column.beginCollection(0);
+    for (JsonToken token = in.nextToken(); token != JsonToken.END_ARRAY; token = in.nextToken()) {
+      node.column.extendCollection();
+      value(node.children[0], in, token);
+    }
+  }
+
+  private void map(Node node, JsonParser in) throws IOException {
+    node.column.beginCollection(0);
+    Set<String> keys = new HashSet<>();
+    for (String key = in.nextFieldName(); key != null; key = in.nextFieldName()) {
+      if (!keys.add(key)) {
+        throw node.column.misfit("{...}", "it has the key '" + key + "' twice");
+      }
+      node.column.extendCollection();
+      CheckedColumn keyColumn = node.children[0].column;
+      if (keyColumn.type.kind() == Type.Kind.INT || keyColumn.type.kind() == Type.Kind.LONG) {
+        Numbers.append(keyColumn, (Long) ValueText.parse(PrimitiveType.LONG, key), times);
+      } else {
+        Texts.append(keyColumn, key, times);
+      }
+      value(node.children[1], in, in.nextToken());
+    }
+  }
+
+  private void string(Node node, JsonParser in) throws IOException {
+    if (node.kind != Type.Kind.STRING) {
+      Texts.append(node.column, in.getText(), times);
+      return;
+    }
+    char[] chars = in.getTextCharacters();
+    int offset = in.getTextOffset();
+    int length = in.getTextLength();
+    if (length > ascii.length) {
+      ascii = new byte[length];
+    }
+    int bits = 0;
+    for (int i = 0; i < length; i++) {
+      bits |= chars[offset + i];
+      ascii[i] = (byte) chars[offset + i];
+    }
+    if (bits < 0x80) {
+      node.column.appendRaw(ascii, 0, length);
+    } else {
+      node.column.appendString(in.getText());
+    }
+  }
+
+  private void number(Node node, JsonParser in, JsonToken token) throws IOException {
+    if (token == JsonToken.VALUE_NUMBER_INT && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
+      Numbers.append(node.column, in.getLongValue(), times);
+    } else if (node.kind == Type.Kind.DOUBLE || node.kind == Type.Kind.FLOAT) {
+      Numbers.append(node.column, floatingPoint(node.column, in, token));
+    } else if (in.isNaN()) {
+      throw node.column.misfit(in.getText(), "it is not a finite number");
+    } else {
+      Numbers.append(node.column, in.getDecimalValue(), times);
+    }
+  }
+
+  /** A fraction means the nearest double, but a whole number means all its digits. */
+  private static double floatingPoint(CheckedColumn column, JsonParser in, JsonToken token) throws IOException {
+    double value = in.getDoubleValue();
+    if (Double.isInfinite(value) && !in.getText().contains("I")) {
+      throw column.misfit(in.getText(), "it is out of range");
+    }
+    if (token == JsonToken.VALUE_NUMBER_INT && BigDecimal.valueOf(value).compareTo(new BigDecimal(in.getText())) != 0) {
+      throw column.misfit(in.getText(), "it would have to be rounded");
+    }
+    return value;
+  }
+
+  static boolean isFraction(JsonParser in) throws IOException {
+    return in.isNaN() || !Numbers.isWhole(new BigDecimal(in.getText()));
+  }
+
+  private void verbatim(CheckedColumn column, JsonParser in, JsonToken token) throws IOException {
+    if (token.isScalarValue()) {
+      column.appendString(in.getText());
+    } else {
+      int from = (int) in.currentTokenLocation().getByteOffset();
+      in.skipChildren();
+      column.appendRaw(text, start + from, (int) in.currentLocation().getByteOffset() - from);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.firn.internal.ingest.json;
+
+import java.math.BigDecimal;
+import dev.firn.internal.ingest.shape.Hints;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.firn.internal.schema.MapType;
+import org.jspecify.annotations.Nullable;
+import dev.firn.internal.ingest.decode.Numbers;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.ingest.shape.Shape;
+import dev.firn.internal.schema.Type;
+
+/** Notes what a JSON record holds. Only samples and records that did not fit come this way. */
+record JsonShapes(JsonParser in, Hints hints) {
+  private static final int MAX_DIGITS = 38;
+
+  /** Reads the parser's value. The table's shape is null for a place that no record has had. */
+  void read(Shape shape, @Nullable Shape table) throws IOException {
+    JsonToken token = in.currentToken();
+    Type known = table == null ? null : table.knownType();
+    shape.noteGuessed();
+    if (token == JsonToken.VALUE_NULL) {
+      shape.noteNull();
+    } else if (known == null ? hints.declared(shape.path()) != null : known instanceof PrimitiveType && token.isStructStart()) {
+      // The column's type is settled, whatever is within.
+      in.skipChildren();
+      shape.note(PrimitiveType.STRING);
+    } else if (token == JsonToken.START_ARRAY) {
+      Shape elements = shape.noteList();
+      elements.noteGuessed();
+      while (in.nextToken() != JsonToken.END_ARRAY) {
+        read(elements, table == null ? null : table.knownParts());
+      }
+    } else if (token == JsonToken.START_OBJECT) {
+      object(shape, table);
+    } else if (token.isNumeric()) {
+      number(shape, known);
+    } else {
+      shape.note(token.isBoolean() ? PrimitiveType.BOOLEAN : PrimitiveType.STRING);
+    }
+  }
+
+  private void object(Shape shape, @Nullable Shape table) throws IOException {
+    if (table != null && table.knownType() instanceof MapType) {
+      Shape values = shape.noteMap();
+      while (in.nextFieldName() != null) {
+        in.nextToken();
+        read(values, table.knownParts());
+      }
+      return;
+    }
+    shape.noteObject();
+    for (String key = in.nextFieldName(); key != null; key = in.nextFieldName()) {
+      in.nextToken();
+      read(shape.member(key), table == null ? null : table.find(key));
+    }
+  }
+
+  private void number(Shape shape, @Nullable Type known) throws IOException {
+    Type.Kind kind = known == null ? Type.Kind.UNKNOWN : known.kind();
+    boolean spelledWhole = in.currentToken() == JsonToken.VALUE_NUMBER_INT;
+    if (kind == Type.Kind.FLOAT) {
+      shape.note(Numbers.fitsFloat(in.getDoubleValue()) ? PrimitiveType.FLOAT : PrimitiveType.DOUBLE);
+    } else if (spelledWhole && kind != Type.Kind.DECIMAL && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
+      shape.noteWhole(in.getLongValue());
+    } else if (in.isNaN()) {
+      shape.note(PrimitiveType.DOUBLE);
+    } else if (spelledWhole || kind == Type.Kind.DECIMAL) {
+      BigDecimal value = in.getDecimalValue();
+      long digits = Math.max(1, (long) value.precision() - value.scale());
+      shape.note(digits > MAX_DIGITS ? PrimitiveType.DOUBLE : PrimitiveType.decimal((int) digits, 0));
+    } else if ((kind == Type.Kind.INT || kind == Type.Kind.LONG) && !JsonRows.isFraction(in)) {
+      shape.noteWhole((long) in.getDoubleValue());
+    } else {
+      shape.note(PrimitiveType.DOUBLE);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.firn.internal.ingest.ledger;
+
+import java.util.Collection;
+import java.util.stream.Collectors;
+import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.manifest.DataFileCodec;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import dev.firn.internal.ingest.message.Log;
+import java.util.Map;
+import dev.firn.internal.flink.Serializers;
+
+/** An account of some spans, with the files of the records in them that could not be stored. */
+public record Entry(Map<Log, Span> spans, Counts counts, List<DataFile> quarantined) {
+  public static final Entry NONE = new Entry(Map.of(), Counts.NONE, List.of());
+
+  public Entry {
+    spans = Map.copyOf(spans);
+    quarantined = List.copyOf(quarantined);
+  }
+
+  /** The entries of each log must be in order. */
+  static Entry sum(Collection<Entry> entries) {
+    Map<Log, Span> spans = new HashMap<>();
+    entries.forEach(entry -> entry.spans.forEach((log, span) -> spans.merge(log, span, (first, next) -> first.then(next, log))));
+    return new Entry(spans, entries.stream().map(Entry::counts).reduce(Counts.NONE, Counts::plus), entries.stream().flatMap(entry -> entry.quarantined.stream()).toList());
+  }
+
+  Map<String, String> summary() {
+    Map<String, String> summary = new HashMap<>(counts.summary());
+    summary.put(Offsets.SUMMARY_KEY, Offsets.summary(spans));
+    return summary;
+  }
+
+  public static void write(DataOutput out, Entry entry) throws IOException {
+    Serializers.writeList(out, List.copyOf(entry.spans.entrySet()), (to, span) -> {
+      Log.write(to, span.getKey());
+      Span.write(to, span.getValue());
+    });
+    Counts.write(out, entry.counts);
+    Serializers.writeList(out, entry.quarantined, DataFileCodec::write);
+  }
+
+  public static Entry read(DataInput in) throws IOException {
+    return new Entry(
+        Serializers.readList(in, from -> Map.entry(Log.read(from), Span.read(from))).stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
+        Counts.read(in),
+        Serializers.readList(in, DataFileCodec::read));
+  }
+}

@@ -1,0 +1,40 @@
+package dev.firn.internal.ingest.message;
+
+import java.util.Comparator;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+
+/** A partition of a topic. A file is partition 0 of its location, with line numbers as offsets. */
+public record Log(String topic, int partition) implements Comparable<Log> {
+  private static final Comparator<Log> ORDER = Comparator.comparing(Log::topic).thenComparingInt(Log::partition);
+
+  /** No topic has a slash in its name. */
+  public boolean isFile() {
+    return topic.contains("/");
+  }
+
+  /** Names a message for people. */
+  public String at(long offset) {
+    return isFile() ? "line " + offset + " of " + topic : this + ", offset " + offset;
+  }
+
+  @Override
+  public int compareTo(Log other) {
+    return ORDER.compare(this, other);
+  }
+
+  @Override
+  public String toString() {
+    return isFile() ? topic : "topic " + topic + ", partition " + partition;
+  }
+
+  public static void write(DataOutput out, Log log) throws IOException {
+    out.writeUTF(log.topic);
+    out.writeInt(log.partition);
+  }
+
+  public static Log read(DataInput in) throws IOException {
+    return new Log(in.readUTF(), in.readInt());
+  }
+}

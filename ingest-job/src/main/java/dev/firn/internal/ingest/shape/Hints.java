@@ -1,0 +1,102 @@
+package dev.firn.internal.ingest.shape;
+
+import dev.firn.internal.schema.Field;
+import dev.firn.FirnException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.stream.IntStream;
+import dev.firn.internal.schema.ListType;
+import java.util.Map;
+import dev.firn.internal.schema.MapType;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.firn.internal.partition.Partitioning;
+import java.util.regex.Pattern;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.SchemaJson;
+import java.io.Serializable;
+import java.util.Set;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.partition.Term;
+import java.util.TreeSet;
+import dev.firn.internal.schema.Type;
+
+/**
+ * What the flags say about columns, each under its dotted name in lower case.
+ *
+ * @param times the columns of temporal partition transforms, and the event time
+ * @param partitionSources the columns of all transforms
+ */
+public record Hints(Map<String, Type> declared, Set<String> times, Set<String> partitionSources) implements Serializable {
+  private static final Pattern LIST = Pattern.compile("list<(.+)>");
+  private static final Pattern MAP = Pattern.compile("map<\\s*string\\s*,(.+)>");
+
+  public static Hints of(Map<String, String> columns, String partitioning, Optional<String> eventTime) {
+    Map<String, Type> declared = new HashMap<>();
+    columns.forEach((name, type) -> declared.put(key(name), type(ByName.fold(type).strip(), name)));
+    Set<String> times = new HashSet<>();
+    Set<String> sources = new HashSet<>();
+    eventTime.map(Hints::key).ifPresent(times::add);
+    for (Term.Named term : Partitioning.terms(partitioning)) {
+      String name = ByName.fold(String.join(".", term.path()));
+      sources.add(name);
+      if (term.transform().isTemporal()) {
+        times.add(name);
+      }
+    }
+    return new Hints(declared, times, sources);
+  }
+
+  public @Nullable Type declared(String path) {
+    return declared.isEmpty() ? null : declared.get(ByName.fold(path));
+  }
+
+  /** Refuses a table whose column is not as declared, and returns the declared ones that it lacks. */
+  public Set<String> check(StructType columns) {
+    Set<String> absent = new TreeSet<>(declared.keySet());
+    check(columns, "", absent);
+    return absent;
+  }
+
+  private void check(Type parent, String parentPath, Set<String> absent) {
+    for (Field field : parent.fields()) {
+      String path = Shape.path(parentPath, field.name());
+      Type wanted = declared(path);
+      if (wanted != null && !isAlike(wanted, field.type())) {
+        throw new FirnException("--column declares '" + path + "' as " + wanted + ", but the table has it as " + field.type());
+      }
+      absent.remove(ByName.fold(path));
+      check(field.type(), path, absent);
+    }
+  }
+
+  /** The job itself may have widened the column since. */
+  private static boolean isAlike(Type declared, Type actual) {
+    if (declared instanceof PrimitiveType narrow && actual instanceof PrimitiveType wide) {
+      return Widening.of(narrow, wide).equals(wide);
+    }
+    return declared.kind() == actual.kind()
+        && IntStream.range(0, declared.fields().size()).allMatch(i -> isAlike(declared.fields().get(i).type(), actual.fields().get(i).type()));
+  }
+
+  private static String key(String name) {
+    return ByName.fold(name.strip().replace("`", ""));
+  }
+
+  private static Type type(String text, String column) {
+    Matcher list = LIST.matcher(text);
+    if (list.matches()) {
+      return ListType.of(0, type(list.group(1).strip(), column), false);
+    }
+    Matcher map = MAP.matcher(text);
+    if (map.matches()) {
+      return MapType.of(0, PrimitiveType.STRING, 0, type(map.group(1).strip(), column), false);
+    }
+    try {
+      return SchemaJson.readPrimitive(text);
+    } catch (FirnException e) {
+      throw new FirnException("Invalid --column '" + column + "': " + e.getMessage() + ". Use Iceberg's names, such as long, decimal(12,2), timestamptz, list<string> or map<string,double>", e);
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package dev.firn.internal.ingest.shape;
+
+import java.util.Collection;
+import dev.firn.FirnException;
+import java.util.HashSet;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import dev.firn.internal.schema.StructType;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Sums up the shapes of records, and turns away one that needs a column which cannot be added. */
+public final class Survey {
+  private static final int MAX_NAME_CHARS = 255;
+
+  private final Shape total;
+  private final Limits limits;
+  private final Hints hints;
+
+  /** Engines find a nested field by its dotted name, and a partition field among the columns. */
+  private final Set<String> names = new HashSet<>();
+
+  private int columns;
+
+  public Survey(StructType table, Collection<String> partitionFields, Limits limits, Hints hints) {
+    this.limits = limits;
+    this.hints = hints;
+    total = Shape.ofTable(table);
+    addNames(total);
+    columns = names.size();
+    partitionFields.forEach(name -> names.add(ByName.fold(name)));
+  }
+
+  /** It knows the table's columns. */
+  public Shape total() {
+    return total;
+  }
+
+  public void add(Shape record) {
+    Set<String> added = new HashSet<>();
+    findNew(record, total, added);
+    if (!added.isEmpty() && columns + added.size() > limits.columns()) {
+      throw limits.tooManyColumns();
+    }
+    columns += added.size();
+    names.addAll(added);
+    total.absorb(record, limits.columns());
+  }
+
+  /** For columns that the job fills in every row, and that count against no limit. */
+  public void addToEvery(Shape columnsOfRow) {
+    for (Shape column : columnsOfRow.members.values()) {
+      Shape sum = total.member(column.name);
+      sum.absorb(column, 0);
+      sum.seen = total.objects;
+    }
+  }
+
+  /** The table's columns, changed to hold the records. New fields have no ids. */
+  public StructType columns() {
+    return new Columns(hints, name -> names.contains(ByName.fold(name))).of(total);
+  }
+
+  private void addNames(Shape parent) {
+    for (Shape part : parent.parts()) {
+      names.add(ByName.fold(part.path()));
+      addNames(part);
+    }
+  }
+
+  private void findNew(Shape record, @Nullable Shape sum, Set<String> added) {
+    for (Shape member : record.members.values()) {
+      check(member, sum == null ? null : sum.find(member.name), added);
+    }
+    if (record.elements != null) {
+      check(record.elements, sum == null ? null : sum.elements, added);
+    }
+    if (record.values != null) {
+      check(record.values, sum == null ? null : sum.values, added);
+    }
+  }
+
+  private void check(Shape place, @Nullable Shape sum, Set<String> added) {
+    if (!place.hasValue()) {
+      return;
+    }
+    if (sum == null || (sum.known == null && !sum.hasValue())) {
+      if (place.name.isEmpty() || place.name.length() > MAX_NAME_CHARS || !UTF_8.newEncoder().canEncode(place.name)) {
+        throw new FirnException("A column's name must be 1 to " + MAX_NAME_CHARS + " characters of well-formed Unicode, and that of a field is not");
+      }
+      String name = ByName.fold(place.path());
+      if (names.contains(name) || !added.add(name)) {
+        throw new FirnException("The field '" + place.path() + "' cannot become a column, since a nested field or a partition field has that name");
+      }
+    }
+    findNew(place, sum, added);
+  }
+}

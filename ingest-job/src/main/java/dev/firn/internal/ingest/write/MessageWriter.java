@@ -1,0 +1,157 @@
+package dev.firn.internal.ingest.write;
+
+import java.util.ArrayList;
+import java.io.Closeable;
+import dev.firn.internal.ingest.ledger.Counts;
+import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.data.DataFileNames;
+import dev.firn.internal.ingest.ledger.Entry;
+import dev.firn.internal.sink.commit.EventTimes;
+import dev.firn.internal.data.Flush;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import dev.firn.internal.ingest.message.Message;
+import org.jspecify.annotations.Nullable;
+import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.message.Refusal;
+import java.util.function.Supplier;
+import dev.firn.internal.table.Table;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.sink.WatermarkRule;
+import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.sink.commit.WriteResult;
+
+/**
+ * Makes each message a row of the main table, a row of the quarantine, or a tombstone. Those that
+ * do not fit at once are held back, so that one change of schema serves many, and rests on many.
+ */
+final class MessageWriter implements Closeable {
+  private static final long MAX_HELD_BYTES = 16 << 20;
+  private static final double QUARANTINE_SHARE = 0.1;
+
+  private final IngestPlan plan;
+  private final int subtask;
+  private final WriteResources resources;
+  private final Table table;
+  private final Evolver evolver;
+  private final Cursors cursors;
+  private final @Nullable QuarantineFiles quarantine;
+  private final List<Message> held = new ArrayList<>();
+  private final List<WriteResult> results = new ArrayList<>();
+  private RowFiles rows;
+  private long heldBytes;
+  private long read;
+  private long tombstones;
+  private long watermark = WatermarkRule.NONE;
+  private long checkpointId;
+
+  MessageWriter(IngestPlan plan, int subtask, WriteResources resources, Cursors cursors, long lastCheckpointId) throws IOException {
+    this.plan = plan;
+    this.subtask = subtask;
+    this.cursors = cursors;
+    checkpointId = lastCheckpointId + 1;
+    Quarantine second = plan.tables().quarantine();
+    this.resources = second == null ? resources : resources.share(1 - QUARANTINE_SHARE, 1 - QUARANTINE_SHARE);
+    table = plan.tables().open();
+    evolver = new Evolver(plan, table);
+    rows = open(table.metadata());
+    quarantine = second == null ? null
+        : new QuarantineFiles(second, plan.tables().address().toString(), names(second.uuid()), resources.share(QUARANTINE_SHARE, QUARANTINE_SHARE));
+  }
+
+  void write(Message message) throws IOException {
+    cursors.pass(message);
+    read++;
+    if (plan.decoding().isTombstone(message)) {
+      tombstones++;
+    } else if (store(message) != null) {
+      held.add(message);
+      heldBytes += message.heapBytes();
+      if (heldBytes >= MAX_HELD_BYTES) {
+        settleHeld();
+      }
+    }
+  }
+
+  void advanceWatermark(long millis) {
+    watermark = millis;
+    rows.advanceWatermark(millis);
+  }
+
+  /** Finishes every file, and accounts for every message so far by the rows that the files have. */
+  List<Report> flush(long nextCheckpointId) throws IOException {
+    settleHeld();
+    results.addAll(rows.flush(subtask));
+    List<DataFile> quarantined = quarantine == null ? List.of() : quarantine.flush();
+    List<DataFile> written = results.stream().flatMap(result -> result.files().dataFiles().stream()).toList();
+    Entry entry = new Entry(cursors.takeSpans(), new Counts(read, records(written), records(quarantined), tombstones), quarantined);
+    if (results.isEmpty() && !entry.spans().isEmpty()) {
+      results.add(rows.result(subtask, Flush.EMPTY, EventTimes.NONE));
+    }
+    List<Report> reports = IntStream.range(0, results.size()).mapToObj(i -> new Report(results.get(i), i == 0 ? entry : Entry.NONE)).toList();
+    results.clear();
+    read = 0;
+    tombstones = 0;
+    checkpointId = nextCheckpointId;
+    return reports;
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (quarantine) {
+      rows.close();
+    }
+  }
+
+  private @Nullable String store(Message message) throws IOException {
+    String reason = rows.add(message);
+    if (reason == null) {
+      cursors.noteTime(message.log(), rows.lastEventTime());
+    }
+    return reason;
+  }
+
+  private void settleHeld() throws IOException {
+    if (held.isEmpty()) {
+      return;
+    }
+    TableMetadata current = evolver.fit(held);
+    if (!rows.isFor(current)) {
+      results.addAll(rows.flush(subtask));
+      RowFiles earlier = rows;
+      rows = open(current);
+      earlier.close();
+    }
+    for (Message message : held) {
+      String reason = store(message);
+      if (reason != null) {
+        setAside(message, evolver.reason(message).orElse(reason));
+      }
+    }
+    held.clear();
+    heldBytes = 0;
+  }
+
+  private void setAside(Message message, String reason) throws IOException {
+    if (quarantine == null) {
+      throw Refusal.of(message, reason);
+    }
+    quarantine.add(message, reason);
+  }
+
+  private RowFiles open(TableMetadata current) {
+    plan.decoding().check(current.schema().struct(), plan.evolves());
+    RowFiles files = new RowFiles(plan.sinkFor(current), plan.decoding(), table.storage(), names(current.uuid()), resources);
+    files.advanceWatermark(watermark);
+    return files;
+  }
+
+  private Supplier<String> names(String tableUuid) {
+    return () -> DataFileNames.next(tableUuid, plan.sink().ownerId(), checkpointId);
+  }
+
+  private static long records(List<DataFile> files) {
+    return files.stream().mapToLong(DataFile::recordCount).sum();
+  }
+}

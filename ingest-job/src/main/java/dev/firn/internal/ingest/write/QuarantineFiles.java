@@ -1,0 +1,102 @@
+package dev.firn.internal.ingest.write;
+
+import java.util.ArrayList;
+import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.schema.Bytes;
+import java.io.Closeable;
+import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.schema.Field;
+import org.apache.kafka.common.header.Header;
+import java.io.IOException;
+import java.util.List;
+import dev.firn.internal.schema.ListType;
+import dev.firn.internal.ingest.message.Message;
+import org.jspecify.annotations.Nullable;
+import dev.firn.internal.data.PartitionedWriter;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.vector.StructVector;
+import java.util.function.Supplier;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.data.WriteResources;
+
+/** Writes the messages that cannot be stored to files of the quarantine. */
+final class QuarantineFiles implements Closeable {
+  private static final int MAX_REASON_CHARS = 1_000;
+  private static final int BATCH_BYTES = 1 << 20;
+
+  private final StructType columns;
+  private final String mainTable;
+  private final StructVector rows;
+  private final PartitionedWriter files;
+  private long bytes;
+
+  QuarantineFiles(Quarantine quarantine, String mainTable, Supplier<String> names, WriteResources resources) {
+    this.mainTable = mainTable;
+    columns = quarantine.target().schema().struct();
+    rows = new StructVector(columns.fields());
+    files = new PartitionedWriter(quarantine.address().storage(), quarantine.target(), names, resources);
+  }
+
+  void add(Message message, String reason) throws IOException {
+    BoxedValues.append(rows, columns, columns.fields().stream().map(field -> value(field, message, reason)).toList());
+    bytes += message.heapBytes();
+    if (bytes >= BATCH_BYTES) {
+      writeRows();
+    }
+  }
+
+  List<DataFile> flush() throws IOException {
+    writeRows();
+    return files.flush();
+  }
+
+  @Override
+  public void close() throws IOException {
+    files.close();
+  }
+
+  private void writeRows() throws IOException {
+    if (rows.size() > 0) {
+      files.write(rows);
+    }
+    rows.clear();
+    bytes = 0;
+  }
+
+  /** By name, since users may add columns or move them. */
+  private @Nullable Object value(Field field, Message message, String reason) {
+    return switch (field.name()) {
+      case "kafka_topic" -> message.log().topic();
+      case "kafka_partition" -> message.log().partition();
+      case "kafka_offset" -> message.offset();
+      case "kafka_timestamp" -> time(field, message.timestampMillis());
+      case "kafka_key" -> bytes(message.key());
+      case "kafka_headers" -> headers(message, ((ListType) field.type()).element().type());
+      case "raw" -> bytes(message.value());
+      case "reason" -> reason.substring(0, Math.min(reason.length(), MAX_REASON_CHARS));
+      case "target_table" -> mainTable;
+      case "quarantined_at" -> time(field, System.currentTimeMillis());
+      default -> null;
+    };
+  }
+
+  private static List<Object> headers(Message message, Type struct) {
+    List<Object> headers = new ArrayList<>();
+    for (Header header : message.headers()) {
+      headers.add(struct.fields().stream().map(field -> field.name().equals("key") ? header.key() : field.name().equals("value") ? bytes(header.value()) : null).toList());
+    }
+    return headers;
+  }
+
+  /** Null also for a time that no table can hold, which may be why the message is here. */
+  private static @Nullable Long time(Field field, long millis) {
+    long perMilli = ((PrimitiveType) field.type()).unitsPerMilli();
+    return millis < 0 || millis > Long.MAX_VALUE / perMilli ? null : millis * perMilli;
+  }
+
+  private static @Nullable Bytes bytes(byte @Nullable [] value) {
+    return value == null ? null : Bytes.wrap(value);
+  }
+}

@@ -1,0 +1,111 @@
+package dev.firn.internal.ingest.write;
+
+import java.util.ArrayList;
+import java.io.Closeable;
+import java.util.function.Consumer;
+import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.sink.write.EventTimeTally;
+import dev.firn.internal.sink.commit.EventTimes;
+import dev.firn.FirnException;
+import dev.firn.internal.data.Flush;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import dev.firn.internal.ingest.message.Message;
+import org.jspecify.annotations.Nullable;
+import dev.firn.internal.data.PartitionedWriter;
+import dev.firn.internal.data.Partitioner;
+import dev.firn.internal.sink.input.RowStage;
+import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.storage.Storage;
+import dev.firn.internal.vector.StructVector;
+import java.util.function.Supplier;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.sink.commit.WriteResult;
+
+/** Writes messages to the files of one schema and one partitioning of the main table. */
+final class RowFiles implements Closeable {
+  private static final int BATCH_ROWS = 1_024;
+  private static final int BATCH_BYTES = 1 << 20;
+
+  /** Flink holds a whole record in memory several times over on its way. */
+  private static final int FILES_PER_RESULT = 500;
+
+  private final SinkPlan plan;
+  private final RowStage<Message> stage;
+  private final PartitionedWriter files;
+  private EventTimeTally times = new EventTimeTally();
+  private boolean isStageFull;
+
+  RowFiles(SinkPlan plan, Decoding decoding, Storage storage, Supplier<String> names, WriteResources resources) {
+    this.plan = plan;
+    Partitioner partitioner = new Partitioner(plan.target().spec(), plan.target().schema());
+    stage = new RowStage<>(plan, row -> {
+      Consumer<Message> decoder = decoding.appender(row);
+      StructVector rows = (StructVector) row.vector();
+      return message -> {
+        decoder.accept(message);
+        partitioner.check(rows, rows.size() - 1);
+      };
+    }, BATCH_ROWS, BATCH_BYTES);
+    files = new PartitionedWriter(storage, plan.target(), names, resources);
+  }
+
+  boolean isFor(TableMetadata table) {
+    return plan.target().schema().equals(table.schema()) && plan.target().spec().equals(table.spec());
+  }
+
+  /** Returns null, or why the message cannot be a row. A failure to write is thrown. */
+  @Nullable String add(Message message) throws IOException {
+    if (isStageFull) {
+      writeStaged();
+    }
+    try {
+      isStageFull = stage.add(message, null);
+      return null;
+    } catch (FirnException e) {
+      stage.dropUnfinishedRow();
+      return String.valueOf(e.getMessage());
+    }
+  }
+
+  /** Of the message that has just been added. */
+  long lastEventTime() {
+    return stage.lastEventTime();
+  }
+
+  void advanceWatermark(long watermark) {
+    stage.advanceWatermark(watermark);
+  }
+
+  /** Finishes every file. */
+  List<WriteResult> flush(int subtask) throws IOException {
+    writeStaged();
+    List<WriteResult> results = new ArrayList<>();
+    for (Flush part : Flush.merge(files.finish()).cut(FILES_PER_RESULT)) {
+      results.add(result(subtask, part, results.isEmpty() ? times.result() : EventTimes.NONE));
+    }
+    times = new EventTimeTally();
+    return results;
+  }
+
+  /** Without deletes, the order of flushes does not matter. */
+  WriteResult result(int subtask, Flush part, EventTimes eventTimes) {
+    return new WriteResult(plan.tableUuid(), plan.target().schema().schemaId(), plan.target().spec().specId(), subtask, 0, part, eventTimes, Map.of());
+  }
+
+  @Override
+  public void close() throws IOException {
+    files.close();
+  }
+
+  private void writeStaged() throws IOException {
+    if (!stage.isEmpty()) {
+      times.add(stage.batch());
+      files.write(stage.batch().rows());
+      stage.clear();
+    }
+    isStageFull = false;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.firn.internal.ingest.write;
+
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import dev.firn.internal.ingest.ledger.Counts;
+import java.time.Duration;
+import dev.firn.internal.ingest.message.Event;
+import java.io.IOException;
+import dev.firn.internal.ingest.message.Message;
+import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import dev.firn.internal.sink.WatermarkRule;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import dev.firn.internal.flink.WriterShare;
+import static java.util.Objects.requireNonNull;
+
+import org.apache.flink.streaming.api.watermark.Watermark;
+
+/** Runs a {@link MessageWriter} behind each reader, and sends its reports ahead of each barrier. */
+final class WriteOperator extends AbstractStreamOperator<byte[]> implements OneInputStreamOperator<Event, byte[]>, BoundedOneInput {
+  private static final long serialVersionUID = 1L;
+
+  private final IngestPlan plan;
+  private transient @Nullable WriterShare share;
+  private transient @Nullable Cursors cursors;
+  private transient @Nullable MessageWriter writer;
+  private transient volatile Counts totals = Counts.NONE;
+  private long watermark = WatermarkRule.NONE;
+  private boolean isIdle;
+
+  WriteOperator(IngestPlan plan) {
+    this.plan = plan;
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws Exception {
+    super.initializeState(context);
+    totals = Counts.NONE;
+ share = WriterShare.open(getRuntimeContext());
+    cursors = new Cursors(System::currentTimeMillis);
+    writer = new MessageWriter(plan, getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
+        share.resources(plan.sink().limits().budgetBytes(), plan.sink().limits().maxSpillBytes()), cursors, context.getRestoredCheckpointId().orElse(0));
+    MetricGroup group = getMetricGroup().addGroup("ingest");
+    group.gauge("readRecords", () -> totals.read());
+    group.gauge("writtenRecords", () -> totals.written());
+    group.gauge("quarantinedRecords", () -> totals.quarantined());
+    group.gauge("tombstones", () -> totals.tombstones());
+  }
+
+  @Override
+  public void processElement(StreamRecord<Event> element) throws IOException {
+    if (element.getValue() instanceof Message message) {
+      requireNonNull(writer).write(message);
+    } else {
+      requireNonNull(cursors).mark((Event.Mark) element.getValue());
+    }
+  }
+
+  /** Event time is known only here, once a record has been parsed. */
+  @Override
+  public void processWatermark(Watermark fromSource) {}
+
+  @Override
+  public void processWatermarkStatus(WatermarkStatus fromSource) {}
+
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+    flush(checkpointId + 1);
+    Duration idleTimeout = plan.idleTimeout();
+    if (idleTimeout != null) {
+      emit(requireNonNull(cursors).time(idleTimeout));
+    }
+  }
+
+  @Override
+  public void endInput() throws IOException {
+    flush(0);
+  }
+
+  @Override
+  public void close() throws Exception {
+    if (share != null) {
+      share.close();
+    }
+    if (writer != null) {
+      writer.close();
+    }
+    super.close();
+  }
+
+  private void flush(long nextCheckpointId) throws IOException {
+    Counts counts = totals;
+    for (Report report : requireNonNull(writer).flush(nextCheckpointId)) {
+      counts = counts.plus(report.entry().counts());
+      output.collect(new StreamRecord<>(report.toBytes()));
+    }
+    totals = counts;
+  }
+
+  /** Flink ignores the watermarks of a subtask that is idle. */
+  private void emit(Cursors.Time time) {
+    if (time.watermark() > watermark) {
+      setIdle(false);
+      watermark = time.watermark();
+      requireNonNull(writer).advanceWatermark(watermark);
+      output.emitWatermark(new Watermark(watermark));
+    }
+    setIdle(time.isIdle());
+  }
+
+  private void setIdle(boolean idle) {
+    if (idle != isIdle) {
+      isIdle = idle;
+      output.emitWatermarkStatus(idle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.firn.internal.ingest.job;
+
+import java.util.ArrayList;
+import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.util.function.Consumer;
+import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.FirnException;
+import dev.firn.internal.flink.Flags;
+import java.io.IOException;
+import java.util.List;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.decode.Proposal;
+import dev.firn.internal.sink.input.RowSize;
+import dev.firn.internal.schema.Schema;
+import java.util.stream.Stream;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.vector.StructVector;
+import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Decodes messages as the job does, into a table that exists only here. */
+final class Trial {
+  final Decoding decoding;
+  StructType columns;
+
+  /** For each of the last messages, its row or why it has none. */
+  List<Object> outcomes = List.of();
+
+  Trial(String... flags) {
+    this(StructType.of(), flags);
+  }
+
+  Trial(StructType columns, String... flags) {
+    this.columns = columns;
+    decoding = Flags.parse(new IngestFlags(), Stream.concat(Stream.of("--table", "t"), Stream.of(flags)).toArray(String[]::new)).decoding();
+  }
+
+  /** Single quotes stand for double ones. */
+  Trial json(String... records) {
+    return bytes(Stream.of(records).map(record -> record.replace('\'', '"').getBytes(UTF_8)).toList());
+  }
+
+  Trial bytes(List<byte[]> values) {
+    List<Message> messages = values.stream().map(value -> Message.line(new Log("t", 0), 0, value)).filter(message -> !decoding.isTombstone(message)).toList();
+    Proposal proposal;
+    try {
+      proposal = Proposal.of(decoding, columns, List.of("time_day"), messages);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    columns = proposal.numbered(columns, Schema.of(columns).highestFieldId());
+    StructVector rows = new StructVector(columns.fields());
+    RowSize size = new RowSize(decoding.maxRowBytes());
+    Consumer<Message> appender = decoding.appender(CheckedColumn.root(columns, rows, size));
+    outcomes = new ArrayList<>();
+    for (Message message : messages) {
+      int before = rows.size();
+      try {
+        appender.accept(message);
+        outcomes.add(before);
+      } catch (FirnException e) {
+        rows.truncate(before);
+        outcomes.add(proposal.reasons().getOrDefault(message, e.getMessage()));
+      }
+      size.endRow();
+    }
+    assertThat(rows.isConsistent()).isTrue();
+    outcomes.replaceAll(outcome -> outcome instanceof Integer row ? BoxedValues.get(rows, columns, row) : outcome);
+    return this;
+  }
+
+  String schema() {
+    return columns.toString().replace("optional ", "").replaceAll("^struct<|>$", "");
+  }
+
+  /** The first column of the last message, or why it has no row. */
+  Object last() {
+    Object outcome = outcomes.get(outcomes.size() - 1);
+    return outcome instanceof List<?> row ? row.get(0) : outcome;
+  }
+}
