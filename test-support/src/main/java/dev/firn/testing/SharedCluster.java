@@ -115,7 +115,10 @@ public final class SharedCluster implements BeforeAllCallback, AfterEachCallback
     TestStreamEnvironment.setAsContext(started.getMiniCluster(), 2);
     Awaitility.setDefaultTimeout(Duration.ofMinutes(2));
     Awaitility.setDefaultPollDelay(Duration.ZERO);
-    Awaitility.setDefaultPollInterval(Duration.ofMillis(10));
+    // Many conditions load a table, and asking often would take the CPU from the job that is
+    // awaited.
+    Awaitility.setDefaultPollInterval(
+        (polls, unused) -> Duration.ofMillis(Math.min(10 + 3L * polls, 150)));
     cluster = started;
     Runtime.getRuntime().addShutdownHook(new Thread(started::after));
   }
