@@ -46,10 +46,12 @@
     <slf4j.version>2.0.17</slf4j.version>
 
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
+    <shade.skip>false</shade.skip>
     <test.forks>2</test.forks>
     <test.tmpdir>${java.io.tmpdir}</test.tmpdir>
-    <!-- Tests are too short to repay the optimising compiler, and load Flink's many classes. -->
-    <test.jvm>-Xms512m -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=300m -XX:ReservedCodeCacheSize=160m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "-Djava.io.tmpdir=${test.tmpdir}" --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</test.jvm>
+    <!-- Tests are too short to repay the optimising compiler, and load Flink's many classes. What survives
+         one collection mostly stays. Pekko's timers would wake an idle cluster 200 times a second. -->
+    <test.jvm>-Xms1g -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MaxTenuringThreshold=1 -XX:MetaspaceSize=300m -XX:ReservedCodeCacheSize=160m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Dpekko.scheduler.tick-duration=50ms "-Djava.io.tmpdir=${test.tmpdir}" --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -457,6 +459,7 @@
                 <goal>shade</goal>
               </goals>
               <configuration>
+                <skip>${shade.skip}</skip>
                 <shadedArtifactAttached>true</shadedArtifactAttached>
                 <shadedClassifierName>bundle</shadedClassifierName>
                 <createDependencyReducedPom>false</createDependencyReducedPom>
