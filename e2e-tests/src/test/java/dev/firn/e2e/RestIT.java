@@ -462,7 +462,7 @@ class RestIT {
     sql.executeSql(lake.ddl(database, "t"));
     sql.executeSql(
         "CREATE TABLE ids (id BIGINT NOT NULL) WITH ('connector' = 'datagen', 'rows-per-second' = '10', 'scan.parallelism' = '1',"
-            + " 'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '100000')");
+            + " 'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '10000')");
     String insert = "INSERT INTO t SELECT id, 'a' FROM ids";
     String select =
         "SELECT id FROM t /*+ OPTIONS('streaming' = 'true', 'monitor-interval' = '500ms') */";

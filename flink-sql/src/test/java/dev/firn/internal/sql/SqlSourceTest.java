@@ -213,6 +213,10 @@ class SqlSourceTest {
                     Stream.of(
                         "execution.checkpointing.interval",
                         "100ms",
+                        // Datagen's state is all its remaining ids, each a write of its own to a
+                        // file.
+                        "execution.checkpointing.data-inline-threshold",
+                        "1mb",
                         "pipeline.auto-watermark-interval",
                         "10ms",
                         "parallelism.default",
@@ -224,7 +228,7 @@ class SqlSourceTest {
             "CREATE TABLE clicks (id BIGINT, ts AS "
                 + rowtime
                 + ", WATERMARK FOR ts AS ts - INTERVAL '1' SECOND) WITH ('connector' = 'datagen', 'rows-per-second' = '200',"
-                + " 'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '100000')");
+                + " 'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '50000')");
     return sql;
   }
 
