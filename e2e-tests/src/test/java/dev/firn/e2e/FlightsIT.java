@@ -2,8 +2,10 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.compaction.CompactionJob;
 import dev.firn.internal.expression.FilterParser;
+import dev.firn.internal.json.Json;
 import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.scan.Scan;
 import dev.firn.internal.schema.Schema;
@@ -12,6 +14,7 @@ import dev.firn.internal.table.TableAddress;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
+import dev.firn.testing.SharedData;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,20 +26,33 @@ import org.apache.flink.table.api.TableEnvironment;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag("e2e")
 @ExtendWith(SharedCluster.class)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FlightsIT {
   private static final Expression ONE_DAY =
       Expressions.and(
           Expressions.greaterThanOrEqual("time_hour", "2013-07-04T00:00:00+00:00"),
           Expressions.lessThan("time_hour", "2013-07-05T00:00:00+00:00"));
 
-  @TempDir Path path;
+  @TempDir static Path path;
+  private static TableEnvironment session;
+
+  /** Runs the pipeline once for both its judges, of which PyIceberg reads before compaction. */
+  private static TableEnvironment streamed() throws Exception {
+    if (session == null) {
+      session = FlightsPipeline.run(path);
+    }
+    return session;
+  }
 
   private Map<String, Long> figuresInIceberg() {
     org.apache.iceberg.Table table = ApacheIceberg.load(path);
@@ -63,8 +79,30 @@ class FlightsIT {
   }
 
   @Test
+  @Order(1)
+  void pyIcebergReadsTheFlightsAndPlansOnlyOneDaysFiles() throws Exception {
+    streamed();
+
+    JsonNode found =
+        Json.parse(
+            Programs.run(
+                    path,
+                    Map.of(),
+                    Programs.tool("python"),
+                    SharedData.projectRoot().resolve("e2e-tests/src/test/python/flights.py"),
+                    path)
+                .successfulOutput());
+
+    FlightsPipeline.FIGURES.forEach(
+        (name, expected) -> assertThat(found.get(name).longValue()).as(name).isEqualTo(expected));
+    assertThat(Json.list(found, "one_day_files", JsonNode::asText))
+        .isNotEmpty()
+        .isEqualTo(FlightsPipeline.filesOfOneDay(path));
+  }
+
+  @Test
   void apacheIcebergAndFlinkSqlReadTheRightFiguresBeforeAndAfterCompaction() throws Exception {
-    TableEnvironment sql = FlightsPipeline.run(path);
+    TableEnvironment sql = streamed();
 
     assertThat(figuresInIceberg()).isEqualTo(FlightsPipeline.FIGURES);
     List<String> oneDay = FlightsPipeline.filesOfOneDay(path);
@@ -112,7 +150,7 @@ class FlightsIT {
   }
 
   @Test
-  void hourlyPartitionsNeedNoOptions(@TempDir Path input) throws Exception {
+  void hourlyPartitionsNeedNoOptions(@TempDir Path input, @TempDir Path hourly) throws Exception {
     Path csv = Files.write(input.resolve("flights.csv"), FlightsPipeline.lines());
     TableEnvironment sql = TableEnvironment.create(EnvironmentSettings.inStreamingMode());
     sql.getConfig()
@@ -130,17 +168,17 @@ class FlightsIT {
         "CREATE TABLE flights ("
             + FlightsPipeline.COLUMNS
             + ", time_hour TIMESTAMP_LTZ(6)) WITH ('connector' = 'firn', 'path' = '"
-            + path
+            + hourly
             + "', 'partitioning' = 'hour(time_hour)')");
 
     sql.executeSql("INSERT INTO flights SELECT * FROM csv").await();
 
-    List<org.apache.iceberg.DataFile> files = ApacheIceberg.files(path);
+    List<org.apache.iceberg.DataFile> files = ApacheIceberg.files(hourly);
     assertThat(files.stream().map(file -> file.partition().get(0, Integer.class)))
         .doesNotHaveDuplicates()
         .hasSize(6_936);
     List<List<?>> distances =
-        ApacheIceberg.rows(IcebergGenerics.read(ApacheIceberg.load(path)).select("distance"));
+        ApacheIceberg.rows(IcebergGenerics.read(ApacheIceberg.load(hourly)).select("distance"));
     assertThat(distances).hasSize(336_776);
     assertThat(distances.stream().mapToLong(row -> (Integer) row.get(0)).sum())
         .isEqualTo(FlightsPipeline.FIGURES.get("distance"));

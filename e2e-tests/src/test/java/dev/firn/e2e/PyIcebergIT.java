@@ -2,14 +2,11 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.compaction.CompactionJob;
-import dev.firn.internal.json.Json;
 import dev.firn.sink.FirnSink;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
-import dev.firn.testing.SharedData;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -33,27 +30,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ExtendWith(SharedCluster.class)
 @Timeout(value = 15, unit = TimeUnit.MINUTES)
 class PyIcebergIT {
-  @Test
-  void readsTheFlightsAndPlansOnlyOneDaysFiles(@TempDir Path path) throws Exception {
-    FlightsPipeline.run(path);
-
-    JsonNode found =
-        Json.parse(
-            Programs.run(
-                    path,
-                    Map.of(),
-                    Programs.tool("python"),
-                    SharedData.projectRoot().resolve("e2e-tests/src/test/python/flights.py"),
-                    path)
-                .successfulOutput());
-
-    FlightsPipeline.FIGURES.forEach(
-        (name, expected) -> assertThat(found.get(name).longValue()).as(name).isEqualTo(expected));
-    assertThat(Json.list(found, "one_day_files", JsonNode::asText))
-        .isNotEmpty()
-        .isEqualTo(FlightsPipeline.filesOfOneDay(path));
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"2", "3"})
   void readsUpsertsOnceTheirDeletesAreConverted(String version, @TempDir Path path)
