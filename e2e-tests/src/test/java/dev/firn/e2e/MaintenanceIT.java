@@ -74,6 +74,8 @@ class MaintenanceIT {
                 DataTypes.FIELD("id", DataTypes.BIGINT()),
                 DataTypes.FIELD("ts", DataTypes.TIMESTAMP_LTZ())))
         .partitioning("hour(ts)")
+        // The job loses most races against so busy a sink, which piles up files during long pauses.
+        .tableProperty("commit.retry.max-wait-ms", "20")
         .build();
   }
 
