@@ -95,6 +95,8 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <!-- The longest come early in it, so that none is left to run alone. -->
+          <runOrder>alphabetical</runOrder>
           <groups>${failsafe.groups}</groups>
           <excludedGroups>${failsafe.excludedGroups}</excludedGroups>
           <systemPropertyVariables>
@@ -105,7 +107,7 @@
             <org.slf4j.simpleLogger.log.dev.firn>debug</org.slf4j.simpleLogger.log.dev.firn>
           </systemPropertyVariables>
           <environmentVariables>
-            <FIRN_JAVA_OPTS>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</FIRN_JAVA_OPTS>
+            <FIRN_JAVA_OPTS>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MaxTenuringThreshold=1 -XX:MetaspaceSize=300m -XX:ReservedCodeCacheSize=160m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</FIRN_JAVA_OPTS>
           </environmentVariables>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
         </configuration>

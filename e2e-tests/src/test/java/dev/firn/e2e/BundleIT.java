@@ -35,18 +35,23 @@ class BundleIT {
     return Programs.built(module, "-bundle.jar");
   }
 
-  private String runWithFlinkAlone(Path bundle, Object... mainAndArguments) throws Exception {
+  private String runWithFlinkAlone(String module, Object... mainAndArguments) throws Exception {
     Stream<String> flink =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(jar -> IN_FLINK.matcher(jar).matches());
     String classPath =
-        Stream.concat(Stream.of(bundle.toString()), flink)
+        Stream.concat(Stream.of(Programs.classPathOfBundle(module)), flink)
             .collect(Collectors.joining(File.pathSeparator));
     return Programs.run(
             directory,
             Map.of(),
             Stream.concat(
-                    Stream.of(Programs.java(), "-XX:TieredStopAtLevel=1", "-cp", classPath),
+                    Stream.of(
+                        Programs.java(),
+                        Programs.SHORT_LIVED,
+                        Programs.CHEAP_COLLECTOR,
+                        "-cp",
+                        classPath),
                     Stream.of(mainAndArguments))
                 .toArray())
         .successfulOutput();
@@ -58,8 +63,8 @@ class BundleIT {
     Path program =
         SharedData.projectRoot().resolve("e2e-tests/src/test/java/dev/firn/e2e/BundleSmoke.java");
 
-    assertThat(runWithFlinkAlone(bundle("flink-sql"), program, "sql", table)).contains("sum +I[6]");
-    runWithFlinkAlone(bundle("compaction-job"), program, "compact", table);
+    assertThat(runWithFlinkAlone("flink-sql", program, "sql", table)).contains("sum +I[6]");
+    runWithFlinkAlone("compaction-job", program, "compact", table);
 
     assertThat(ApacheIceberg.ids(table)).containsExactlyInAnyOrder(1L, 2L, 3L);
     assertThat(ApacheIceberg.files(table)).hasSize(1);

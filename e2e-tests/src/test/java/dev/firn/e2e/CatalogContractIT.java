@@ -30,9 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -40,6 +37,8 @@ import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.CloseableIterator;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -57,6 +56,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ValueSource(strings = {"directory", "s3", "hdfs", "sqlite", "postgres", "rest"})
 class CatalogContractIT {
   private static final Deque<AutoCloseable> SERVERS = new ArrayDeque<>();
+  private static final List<Dialogue> WRITERS = new ArrayList<>();
   private static Map<String, String> options;
 
   @Parameter String kind;
@@ -118,6 +118,28 @@ class CatalogContractIT {
     while (!SERVERS.isEmpty()) {
       SERVERS.pop().close();
     }
+  }
+
+  /** The same processes race in every catalog, since starting them costs more than a race. */
+  @BeforeAll
+  static void startWriters() throws IOException {
+    for (int i = 0; i < RacingWriter.WRITERS; i++) {
+      WRITERS.add(
+          new Dialogue(
+              Map.of(),
+              Programs.words(
+                  Programs.java(),
+                  Programs.CHEAP,
+                  "-cp",
+                  System.getProperty("java.class.path"),
+                  RacingWriter.class.getName())));
+    }
+  }
+
+  @AfterAll
+  static void stopWriters() {
+    WRITERS.forEach(Dialogue::close);
+    WRITERS.clear();
   }
 
   @Test
@@ -229,27 +251,12 @@ class CatalogContractIT {
   void writersInSeparateProcessesRaceToCreateAndCommit() throws Exception {
     Path meeting = Files.createDirectory(directory.resolve("meeting"));
     Path file = lake.file(directory);
-    ExecutorService threads = Executors.newCachedThreadPool();
-    List<Future<Programs.Result>> writers = new ArrayList<>();
-    for (int i = 0; i < RacingWriter.WRITERS; i++) {
-      Object[] command = {
-        Programs.java(),
-        "-XX:TieredStopAtLevel=1",
-        "-XX:+UseSerialGC",
-        "-cp",
-        System.getProperty("java.class.path"),
-        RacingWriter.class.getName(),
-        file,
-        table,
-        i,
-        meeting
-      };
-      writers.add(threads.submit(() -> Programs.run(directory, Map.of(), command)));
+    for (int i = 0; i < WRITERS.size(); i++) {
+      WRITERS.get(i).ask(String.join("\t", Programs.words(file, table, i, meeting)));
     }
-    for (Future<Programs.Result> writer : writers) {
-      writer.get().successfulOutput();
+    for (Dialogue writer : WRITERS) {
+      writer.answer(RacingWriter.DONE);
     }
-    threads.shutdown();
 
     int commits = RacingWriter.WRITERS * RacingWriter.COMMITS;
     assertThat(lake.ids(directory, table)).isEqualTo(LongStream.range(0, commits).boxed().toList());

@@ -9,9 +9,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -132,17 +134,20 @@ class ClusterIT {
         .ignoreException(NoSuchTableException.class)
         .until(
             () -> {
+              List<Future<?>> sent = new ArrayList<>();
               for (int i = 0; i < 20; i++) {
-                producer
-                    .send(
+                sent.add(
+                    producer.send(
                         new ProducerRecord<>(
                             "events",
                             i % 2,
                             null,
                             "{\"id\": %d, \"event_time\": \"%s\"}"
                                 .formatted(
-                                    produced++, Instant.now().truncatedTo(ChronoUnit.SECONDS))))
-                    .get();
+                                    produced++, Instant.now().truncatedTo(ChronoUnit.SECONDS)))));
+              }
+              for (Future<?> record : sent) {
+                record.get();
               }
               return condition.call();
             });

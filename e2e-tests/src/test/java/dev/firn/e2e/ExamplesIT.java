@@ -94,14 +94,15 @@ class ExamplesIT {
             .replace("'/lake/", "'" + directory + "/");
     Process firn =
         new ProcessBuilder(
-                Programs.java(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Firn.class.getName(),
-                "sql",
-                "-f",
-                Files.writeString(directory.resolve("job.sql"), script).toString())
+                Programs.words(
+                    Programs.java(),
+                    Programs.CHEAP,
+                    "-cp",
+                    System.getProperty("java.class.path"),
+                    Firn.class.getName(),
+                    "sql",
+                    "-f",
+                    Files.writeString(directory.resolve("job.sql"), script)))
             .redirectErrorStream(true)
             .redirectOutput(directory.resolve("log").toFile())
             .start();

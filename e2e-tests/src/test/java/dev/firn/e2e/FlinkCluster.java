@@ -95,7 +95,7 @@ final class FlinkCluster implements AutoCloseable {
             "HOME",
             root.toString(),
             "JAVA_TOOL_OPTIONS",
-            "-XX:TieredStopAtLevel=1"));
+            String.join(" ", Programs.words(Programs.SHORT_LIVED, Programs.CHEAP_COLLECTOR))));
     return variables;
   }
 

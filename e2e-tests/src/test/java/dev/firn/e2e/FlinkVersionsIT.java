@@ -32,9 +32,10 @@ class FlinkVersionsIT {
                 directory,
                 Map.of(),
                 Programs.java(),
-                "-XX:TieredStopAtLevel=1",
+                Programs.SHORT_LIVED,
+                Programs.CHEAP_COLLECTOR,
                 "-cp",
-                Programs.built("flink-sql", "-bundle.jar") + File.pathSeparator + flink,
+                Programs.classPathOfBundle("flink-sql") + File.pathSeparator + flink,
                 tests.resolve("java/dev/firn/e2e/RestoreSmoke.java"),
                 directory)
             .successfulOutput();

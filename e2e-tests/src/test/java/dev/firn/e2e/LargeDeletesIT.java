@@ -74,7 +74,8 @@ class LargeDeletesIT {
         Stream.of(
             Programs.java(),
             "-Xmx" + HEAP_MEGABYTES + "m",
-            "-XX:TieredStopAtLevel=1",
+            Programs.SHORT_LIVED,
+            Programs.UNVERIFIED,
             "-XX:+ExitOnOutOfMemoryError",
             "-cp",
             Programs.classPathOfCommand()

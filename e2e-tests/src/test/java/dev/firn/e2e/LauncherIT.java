@@ -78,7 +78,11 @@ class LauncherIT {
         LongStream.range(0, 100_000).mapToObj(List::of).toList());
     Path temporary = Files.createDirectory(directory.resolve("tmp"));
     Map<String, String> cron =
-        Map.of("LC_ALL", "C", "FIRN_JAVA_OPTS", "-Djava.io.tmpdir=" + temporary);
+        Map.of(
+            "LC_ALL",
+            "C",
+            "FIRN_JAVA_OPTS",
+            String.join(" ", Programs.CHEAP) + " -Djava.io.tmpdir=" + temporary);
 
     Programs.run(directory, cron, FIRN, "maintain", "t", "--once").successfulOutput();
     Programs.Result head =

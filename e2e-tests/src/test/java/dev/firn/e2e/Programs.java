@@ -7,11 +7,31 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** Runs other processes. */
 final class Programs {
+  /** For a JVM that is too short-lived to repay the optimising compiler. */
+  static final List<String> SHORT_LIVED =
+      List.of(
+          "-XX:TieredStopAtLevel=1",
+          "-XX:ReservedCodeCacheSize=160m",
+          "-XX:MetaspaceSize=300m",
+          "-Dpekko.scheduler.tick-duration=50ms");
+
+  /** Not where a test is about the size of the heap, which must do with the usual collector. */
+  static final List<String> CHEAP_COLLECTOR =
+      List.of("-XX:+UseSerialGC", "-XX:MaxTenuringThreshold=1");
+
+  /** Not for a bundle, whose rewritten classes must link with each version of Flink. */
+  static final List<String> UNVERIFIED =
+      List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote");
+
+  /** All of the above. */
+  static final List<String> CHEAP = words(SHORT_LIVED, CHEAP_COLLECTOR, UNVERIFIED);
+
   record Result(int exitCode, String out, String err) {
     String successfulOutput() {
       assertThat(exitCode).as("%s%n%s", out, err).isZero();
@@ -37,12 +57,20 @@ final class Programs {
     return Path.of(System.getProperty("java.home"), "bin", "java").toString();
   }
 
+  /** A list stands for its elements. */
+  static List<String> words(Object... command) {
+    return Stream.of(command)
+        .<Object>flatMap(word -> word instanceof List<?> list ? list.stream() : Stream.of(word))
+        .map(String::valueOf)
+        .toList();
+  }
+
   static Result run(Path directory, Map<String, String> environment, Object... command)
       throws Exception {
     Path out = Files.createTempFile("out", ".txt");
     Path err = Files.createTempFile("err", ".txt");
     ProcessBuilder builder =
-        new ProcessBuilder(Stream.of(command).map(String::valueOf).toList())
+        new ProcessBuilder(words(command))
             .directory(directory.toFile())
             .redirectOutput(out.toFile())
             .redirectError(err.toFile());
@@ -63,6 +91,11 @@ final class Programs {
         Files.list(SharedData.projectRoot().resolve(module).resolve("target"))) {
       return files.filter(file -> file.toString().endsWith(suffix)).findFirst().orElseThrow();
     }
+  }
+
+  /** A module's bundle, and the jar that saves each cluster from loading Flink's RPC anew. */
+  static String classPathOfBundle(String module) throws IOException {
+    return built(module, "-bundle.jar") + File.pathSeparator + built("test-support", ".jar");
   }
 
   /** Of the dependencies in a POM, which Maven fetches if need be. */

@@ -1,5 +1,6 @@
 package dev.firn.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.internal.catalog.Update;
@@ -7,7 +8,9 @@ import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.commit.Operation;
 import dev.firn.internal.table.CatalogFile;
 import dev.firn.internal.table.Table;
+import java.io.BufferedReader;
 import java.io.File;
+import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,11 +21,27 @@ import java.util.Optional;
 public final class RacingWriter {
   static final int WRITERS = 3;
   static final int COMMITS = 12;
+  static final String DONE = "raced";
 
   private RacingWriter() {}
 
+  /** Races once for each line of input, and ends at the first failure. */
+  public static void main(String[] args) {
+    BufferedReader lines = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    try {
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        race(line.split("\t", -1));
+        System.out.println(DONE);
+      }
+    } catch (Exception | Error e) {
+      e.printStackTrace();
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+
   /** Takes a catalog file, a table, the writer's number and a directory to meet in. */
-  public static void main(String[] args) throws Exception {
+  private static void race(String[] args) throws Exception {
     int writer = Integer.parseInt(args[2]);
     Lake lake = new Lake(CatalogFile.read(Path.of(args[0])));
     lake.address(args[1]).find();
@@ -49,6 +68,5 @@ public final class RacingWriter {
             }
           });
     }
-    System.exit(0);
   }
 }

@@ -324,6 +324,7 @@ class S3IT {
                     directory,
                     Map.of("AWS_ACCESS_KEY_ID", Minio.KEY, "AWS_SECRET_ACCESS_KEY", Minio.SECRET),
                     Programs.java(),
+                    Programs.CHEAP,
                     "-cp",
                     System.getProperty("java.class.path"),
                     Firn.class.getName(),
