@@ -19,7 +19,7 @@ x-flink: &flink
     FLINK_PROPERTIES: |
       jobmanager.rpc.address: jobmanager
       rest.address: jobmanager
-      taskmanager.numberOfTaskSlots: 4
+      taskmanager.numberOfTaskSlots: 5
       parallelism.default: 2
       execution.checkpointing.interval: 5s
       execution.checkpointing.dir: file:///checkpoints
@@ -28,6 +28,7 @@ x-flink: &flink
     - ./flink-sql/target/firn-flink-sql-0.1.0-bundle.jar:/opt/flink/lib/firn.jar:ro
     - ./examples/target/flink-sql-connector-kafka.jar:/opt/flink/lib/kafka.jar:ro
     - ./compaction-job/target/firn-compaction-job-0.1.0-bundle.jar:/opt/firn/compaction.jar:ro
+    - ./ingest-job/target/firn-ingest-job-0.1.0-bundle.jar:/opt/firn/ingest.jar:ro
     - ./examples/compose/pipeline.sql:/opt/firn/pipeline.sql:ro
     - ./examples/compose/catalog.properties:/opt/firn/catalog.properties:ro
 
@@ -150,6 +151,18 @@ services:
     command: >-
       bin/flink run --detached /opt/firn/compaction.jar --catalog /opt/firn/catalog.properties
       --table web.events --interval 30s --expire-older-than 10min
+    depends_on:
+      pipeline:
+        condition: service_completed_successfully
+
+  # The same topic once more, with no SQL.
+  ingest:
+    <<: *flink
+    user: flink
+    command: >-
+      bin/flink run --detached --parallelism 1 /opt/firn/ingest.jar --catalog /opt/firn/catalog.properties
+      --bootstrap-servers kafka:9092 --topic events
+      --table web.ingested --partitioning 'hour(event_time)' --quarantine web.quarantine
     depends_on:
       pipeline:
         condition: service_completed_successfully

@@ -75,6 +75,7 @@
                   <artifact>org.apache.flink:flink-connector-kafka</artifact>
                   <excludes>
                     <exclude>META-INF/services/**</exclude>
+                    <exclude>org/apache/flink/streaming/util/**</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -26,7 +26,7 @@ class ArchitectureTest {
           "flink-source",
           "flink-sql",
           "compaction-job",
- "ingest-job");
+          "ingest-job");
   private static final JavaClasses ALL = modules(CONNECTOR);
 
   private static JavaClasses modules(List<String> names) {
@@ -62,7 +62,7 @@ class ArchitectureTest {
     "flink-source,sink",
     "flink-common,sink",
     "compaction-job,source",
- "ingest-job,source"
+    "ingest-job,source"
   })
   void sinkAndSourceKnowNeitherSqlNorEachOther(String module, String other) {
     noClasses()

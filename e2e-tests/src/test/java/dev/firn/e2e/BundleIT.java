@@ -71,14 +71,17 @@ class BundleIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"flink-sql", "compaction-job"})
-  void everyLibraryButZstdIsRelocated(String module) throws IOException {
+  @ValueSource(strings = {"flink-sql", "compaction-job", "ingest-job"})
+  void everyLibraryIsRelocatedUnlessItIsFoundByName(String module) throws IOException {
     try (JarFile jar = new JarFile(bundle(module).toFile())) {
       assertThat(
               jar.stream().map(JarEntry::getName).filter(name -> name.endsWith(".class")).toList())
           .isNotEmpty()
           .allMatch(
-              name -> name.startsWith("dev/firn/") || name.startsWith("com/github/luben/zstd/"))
+              name ->
+                  name.startsWith("dev/firn/")
+                      || name.startsWith("com/github/luben/zstd/")
+                      || (module.equals("ingest-job") && name.startsWith("org/apache/kafka/")))
           .noneMatch(
               name ->
                   name.contains("/org/apache/hadoop/") || name.contains("/org/apache/iceberg/"));
@@ -86,7 +89,7 @@ class BundleIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"flink-sql", "compaction-job"})
+  @ValueSource(strings = {"flink-sql", "compaction-job", "ingest-job"})
   void everyLibraryHasItsLicenceAndNotice(String module) throws IOException {
     try (FileSystem jar = FileSystems.newFileSystem(bundle(module));
         Stream<Path> files = Files.walk(jar.getPath("/dev/firn/internal/shaded"))) {

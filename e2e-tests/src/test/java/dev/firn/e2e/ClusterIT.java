@@ -51,7 +51,8 @@ class ClusterIT {
             "jobmanager",
             "taskmanager",
             "pipeline",
-            "compaction");
+            "compaction",
+            "ingest");
     assertThat(services.findValuesAsText("image"))
         .hasSize(services.size())
         .allMatch(image -> image.matches(".+:(RELEASE.)?\\d.*"));
@@ -90,6 +91,7 @@ class ClusterIT {
       String pipeline = flink.get("/jobs").findValue("id").asText();
       produceUntil(producer, () -> snapshots(catalog, "append") >= 1);
       flink.submit("compaction");
+      assertThat(flink.submit("ingest")).contains("event_time timestamptz");
       produceUntil(producer, () -> snapshots(catalog, "append") >= 3);
 
       taskManager.close();
@@ -99,28 +101,30 @@ class ClusterIT {
           producer,
           () -> snapshots(catalog, "append") >= before + 2 && snapshots(catalog, "replace") >= 1);
 
-      await()
-          .atMost(Duration.ofMinutes(2))
-          .until(
-              () ->
-                  Long.parseLong(
-                          catalog
-                              .backend
-                              .loadTable(EVENTS)
-                              .currentSnapshot()
-                              .summary()
-                              .get("total-records"))
-                      >= produced);
+      for (String table : List.of("web.events", "web.ingested")) {
+        await()
+            .atMost(Duration.ofMinutes(2))
+            .until(
+                () ->
+                    Long.parseLong(
+                            catalog
+                                .backend
+                                .loadTable(TableIdentifier.parse(table))
+                                .currentSnapshot()
+                                .summary()
+                                .get("total-records"))
+                        >= produced);
 
-      assertThat(
-              Lake.pyIceberg(
-                  Lake.of(Lake.pyMinio(), "type", "rest", "uri", catalog.uri).options(),
-                  "count",
-                  "web.events"))
-          .isEqualTo(produced + " " + produced);
+        assertThat(
+                Lake.pyIceberg(
+                    Lake.of(Lake.pyMinio(), "type", "rest", "uri", catalog.uri).options(),
+                    "count",
+                    table))
+            .isEqualTo(produced + " " + produced);
+      }
       assertThat(flink.get("/jobs/" + pipeline + "/checkpoints").at("/counts/restored").asInt())
           .isPositive();
-      assertThat(flink.get("/overview").get("jobs-running").asInt()).isEqualTo(2);
+      assertThat(flink.get("/overview").get("jobs-running").asInt()).isEqualTo(3);
       assertThat(flink.logs())
           .contains("No Hadoop Dependency available")
           .doesNotContain(Minio.SECRET);

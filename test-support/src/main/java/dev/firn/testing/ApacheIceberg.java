@@ -75,7 +75,9 @@ public final class ApacheIceberg {
   /** The current rows, with the fields of structs by name and without those that are null. */
   public static List<Map<String, Object>> records(Path table) {
     Table loaded = load(table);
-    return rows(IcebergGenerics.read(loaded)).stream().map(row -> IcebergValues.byName(loaded.schema().asStruct(), row)).toList();
+    return rows(IcebergGenerics.read(loaded)).stream()
+        .map(row -> IcebergValues.byName(loaded.schema().asStruct(), row))
+        .toList();
   }
 
   /** The values of the first column, which holds longs. */

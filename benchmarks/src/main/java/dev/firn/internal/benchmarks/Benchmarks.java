@@ -31,10 +31,15 @@ public final class Benchmarks {
           System.out.println(new SourceBenchmark(cluster).run());
         }
       }
+      case "ingest" -> {
+        try (MiniCluster cluster = startCluster()) {
+          System.out.println(IngestBenchmark.run(cluster));
+        }
+      }
       case "compaction" -> System.exit(CompactionBenchmark.fork());
       case "backfill" -> System.out.println(BackfillBenchmark.run());
       default -> {
-        System.err.println("Usage: benchmarks/run sink|upsert|source|compaction|backfill");
+        System.err.println("Usage: benchmarks/run sink|upsert|ingest|source|compaction|backfill");
         System.exit(2);
       }
     }
@@ -44,6 +49,10 @@ public final class Benchmarks {
 
   /** Runs a class in a JVM of its own, and returns the exit code. */
   static int fork(String heap, Class<?> main, String... args) throws Exception {
+    return java(heap, main, args).inheritIO().start().waitFor();
+  }
+
+  static ProcessBuilder java(String heap, Class<?> main, String... args) {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -57,7 +66,7 @@ public final class Benchmarks {
                 System.getProperty("java.class.path"),
                 main.getName()));
     command.addAll(List.of(args));
-    return new ProcessBuilder(command).inheritIO().start().waitFor();
+    return new ProcessBuilder(command);
   }
 
   static Configuration loopback() {

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.Table;
 
@@ -75,7 +74,7 @@ final class SinkBenchmark {
     try {
       Table table = workload.createTable().apply(directory);
       StreamExecutionEnvironment env = Benchmarks.environment("5s");
-      writer.attach(Replay.stream(env, workload.rows().toArray(RowData[]::new)), table.location());
+      workload.pipeline().build(writer, env, table.location());
 
       long spent = Benchmarks.cpuNanos(cluster, env);
 
@@ -83,7 +82,7 @@ final class SinkBenchmark {
       if (verify) {
         digests.add(TableContents.digest(table));
       }
-      double rows = workload.rows().size();
+      double rows = workload.rows();
       return new Run(spent / rows, TableContents.dataBytes(table) / rows);
     } finally {
       FileUtils.deleteDirectory(directory.toFile());

@@ -1,11 +1,11 @@
 package dev.firn.internal.benchmarks;
 
+import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.BitSet;
-import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Function;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.types.RowKind;
@@ -17,12 +17,26 @@ import org.apache.iceberg.Table;
  * @param resultRows how many the table must have in the end
  */
 record Workload(
-    String name, List<RowData> rows, long resultRows, Function<Path, Table> createTable) {
+    String name, int rows, long resultRows, Function<Path, Table> createTable, Pipeline pipeline) {
+  /** Adds to a job what writes the rows into the table at a location. */
+  interface Pipeline {
+    void build(Writer writer, StreamExecutionEnvironment env, String table) throws IOException;
+  }
+
+  Workload(String name, RowData[] rows, long resultRows, Function<Path, Table> createTable) {
+    this(
+        name,
+        rows.length,
+        resultRows,
+        createTable,
+        (writer, env, table) -> writer.attach(Replay.stream(env, rows), table));
+  }
+
   static Workload appends() {
     RowData[] rows = Events.generate(Integer.getInteger("rows", 6_000_000));
     return new Workload(
         "sink",
-        Arrays.asList(rows),
+        rows,
         rows.length,
         directory -> Events.createTable(directory, spec -> spec.hour("event_time")));
   }
@@ -41,7 +55,7 @@ record Workload(
           draw < 10 ? RowKind.INSERT : draw < 19 ? RowKind.UPDATE_AFTER : RowKind.DELETE);
       live.set(id, row.getRowKind() != RowKind.DELETE);
     }
-    return new Workload("upsert", Arrays.asList(rows), live.cardinality(), Workload::keyedTable);
+    return new Workload("upsert", rows, live.cardinality(), Workload::keyedTable);
   }
 
   /** Apache Iceberg's sink needs the partition's columns in the key. */

@@ -1,13 +1,10 @@
 package dev.firn.internal.cli;
 
-import dev.firn.internal.flink.Flags;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.internal.job.MaintenanceFlags;
+import dev.firn.internal.flink.Flags;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
-import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -22,7 +19,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       DemoCommand.class,
       SqlCommand.class,
- IngestCommand.class,
+      IngestCommand.class,
       ScanCommand.class,
       DescribeCommand.class,
       HistoryCommand.class,
@@ -58,7 +55,9 @@ public final class Firn {
   public static int run(PrintWriter out, PrintWriter err, String... args) {
     Firn firn = new Firn();
     int code =
-        Flags.parser(firn).setOut(out).setErr(err)
+        Flags.parser(firn)
+            .setOut(out)
+            .setErr(err)
             .setParameterExceptionHandler(
                 (ParameterException mistake, String[] unused) -> {
                   if (args.length == 0) {

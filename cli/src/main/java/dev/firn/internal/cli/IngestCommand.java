@@ -1,21 +1,25 @@
 package dev.firn.internal.cli;
 
-import picocli.CommandLine.Command;
-import java.util.concurrent.CompletableFuture;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.CoreOptions;
-import dev.firn.internal.demo.EmbeddedFlink;
 import dev.firn.FirnException;
-import java.io.IOException;
+import dev.firn.internal.demo.EmbeddedFlink;
 import dev.firn.internal.ingest.job.Ingest;
 import dev.firn.internal.ingest.job.IngestFlags;
-import picocli.CommandLine.Mixin;
+import java.io.IOException;
 import java.io.PrintWriter;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
-@Command(name = "ingest", sortOptions = false, sortSynopsis = false, abbreviateSynopsis = true,
+@Command(
+    name = "ingest",
+    sortOptions = false,
+    sortSynopsis = false,
+    abbreviateSynopsis = true,
     description = "Takes Kafka topics or a JSON Lines file into a table, on an embedded Flink.")
 final class IngestCommand extends Subcommand {
   private static final long REPORT_SECONDS = 5;
@@ -24,7 +28,8 @@ final class IngestCommand extends Subcommand {
 
   @Override
   void run(PrintWriter out, PrintWriter progress) throws Exception {
-    Configuration configuration = EmbeddedFlink.configuration().set(CoreOptions.DEFAULT_PARALLELISM, 1);
+    Configuration configuration =
+        EmbeddedFlink.configuration().set(CoreOptions.DEFAULT_PARALLELISM, 1);
     configuration.addAll(EmbeddedFlink.fewRestarts());
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(configuration);
     Ingest ingest = Ingest.addTo(env, flags, progress::println);

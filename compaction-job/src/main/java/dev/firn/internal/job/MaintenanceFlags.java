@@ -1,11 +1,9 @@
 package dev.firn.internal.job;
 
-import dev.firn.internal.flink.Flags;
-
 import dev.firn.FirnException;
 import dev.firn.internal.compaction.CompactionPlanner;
 import dev.firn.internal.expiry.Retention;
-import dev.firn.internal.flink.Durations;
+import dev.firn.internal.flink.Flags;
 import dev.firn.internal.flink.TableFlags;
 import dev.firn.internal.maintenance.Scope;
 import dev.firn.internal.maintenance.Settings;
@@ -15,7 +13,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** The flags of {@code firn maintain} and of the job's jar. */
@@ -86,8 +83,6 @@ public final class MaintenanceFlags {
   public static MaintenanceFlags parse(String... args) {
     return Flags.parse(new MaintenanceFlags(), args);
   }
-
-  
 
   public boolean isDryRun() {
     return dryRun;

@@ -57,7 +57,7 @@ public final class EmbeddedKafka implements AutoCloseable {
             "offsets.topic.replication.factor", "1",
             "offsets.topic.num.partitions", "1"));
     config.putAll(settings);
- Path file = directory.resolve("server.properties");
+    Path file = directory.resolve("server.properties");
     try (OutputStream out = Files.newOutputStream(file)) {
       config.store(out, null);
     }

@@ -1,8 +1,8 @@
 package dev.firn.internal.flink;
 
-import picocli.CommandLine;
-import java.time.Duration;
 import dev.firn.FirnException;
+import java.time.Duration;
+import picocli.CommandLine;
 
 /** Reads flags in one way for the {@code firn} command and for the jars of its jobs. */
 public final class Flags {
@@ -21,7 +21,8 @@ public final class Flags {
     try {
       parser.parseArgs(args);
     } catch (CommandLine.ParameterException e) {
-      throw new FirnException(e.getMessage() + "\n" + parser.getUsageMessage(CommandLine.Help.Ansi.OFF), e);
+      throw new FirnException(
+          e.getMessage() + "\n" + parser.getUsageMessage(CommandLine.Help.Ansi.OFF), e);
     }
     return flags;
   }

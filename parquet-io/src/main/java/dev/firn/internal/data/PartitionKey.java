@@ -84,7 +84,7 @@ final class PartitionKey {
 
   boolean mayOverflow() {
     return transform.kind() == Transform.Kind.HOUR
-        || (transform.kind() == Transform.Kind.TRUNCATE && type.kind() != Type.Kind.STRING);
+        || (transform.kind() == Transform.Kind.TRUNCATE && type.kind() == Type.Kind.DECIMAL);
   }
 
   @Nullable Object value(StructVector batch, int row) {

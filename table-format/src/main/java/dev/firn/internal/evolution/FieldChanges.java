@@ -139,7 +139,7 @@ public final class FieldChanges {
   }
 
   /** With new ids for it and all within it. */
- public Field numbered(Field field) {
+  public Field numbered(Field field) {
     Field numbered = field.withId(++lastId);
     return numbered.withType(
         field.type().withFields(field.type().fields().stream().map(this::numbered).toList()));

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** Partition specs as users write them, such as {@code hour(event_time), bucket(16, user_id)}. */
 public final class Partitioning {
-  
+
   private final Schema schema;
   private final List<PartitionField> fields = new ArrayList<>();
 
@@ -25,7 +25,9 @@ public final class Partitioning {
     List<Term.Named> terms = terms(text);
     try {
       Partitioning spec = new Partitioning(schema);
-      terms.stream().map(term -> term.in(schema)).forEach(term -> spec.add(term.transform(), term.column()));
+      terms.stream()
+          .map(term -> term.in(schema))
+          .forEach(term -> spec.add(term.transform(), term.column()));
       return new PartitionSpec(0, spec.fields);
     } catch (FirnException e) {
       throw invalid(text, e);

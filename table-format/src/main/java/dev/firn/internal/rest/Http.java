@@ -36,7 +36,8 @@ public final class Http {
     }
   }
 
-  public Reply send(String method, URI uri, Map<String, String> headers, byte[] body) throws IOException {
+  public Reply send(String method, URI uri, Map<String, String> headers, byte[] body)
+      throws IOException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(uri)
             .method(

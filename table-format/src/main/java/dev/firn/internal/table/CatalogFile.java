@@ -1,12 +1,7 @@
 package dev.firn.internal.table;
 
-import dev.firn.internal.text.TextFile;
-
 import dev.firn.FirnException;
-import java.io.IOException;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
+import dev.firn.internal.text.TextFile;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;

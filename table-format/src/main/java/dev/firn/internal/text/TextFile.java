@@ -1,9 +1,9 @@
 package dev.firn.internal.text;
 
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
 import dev.firn.FirnException;
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 

@@ -34,8 +34,12 @@ final class BatchPublisher {
   private final Rider rider;
 
   BatchPublisher(
-      Storage storage, SinkId sink, String runId, Map<String, String> snapshotProperties, Rider rider) {
- this.rider = rider;
+      Storage storage,
+      SinkId sink,
+      String runId,
+      Map<String, String> snapshotProperties,
+      Rider rider) {
+    this.rider = rider;
     this.storage = storage;
     this.sink = sink;
     this.runId = runId;

@@ -1,11 +1,11 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.internal.commit.Attempt;
+import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.progress.BatchId;
 import java.io.IOException;
 import java.util.Map;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.TableMetadata;
 
 /** What a job records in the commits of its rows. Only the committing thread calls this. */
 public interface Rider {

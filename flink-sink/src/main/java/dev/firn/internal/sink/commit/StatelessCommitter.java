@@ -1,18 +1,18 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.internal.progress.BatchId;
-import java.util.function.Consumer;
-import java.util.List;
-import org.apache.flink.metrics.MetricGroup;
-import dev.firn.internal.sink.SinkPlan;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.sink.SinkPlan;
 import dev.firn.internal.table.Table;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.flink.metrics.MetricGroup;
 
 /**
  * The sink's committer for a job that keeps nothing in checkpoints, and reads again whatever its
- * table lacks. It takes over from the last run of the same sink, and need not wait for a
- * checkpoint to complete. Its {@link Rider} has to rule out gaps and repeats.
+ * table lacks. It takes over from the last run of the same sink, and need not wait for a checkpoint
+ * to complete. Its {@link Rider} has to rule out gaps and repeats.
  */
 public final class StatelessCommitter implements AutoCloseable {
   private final boolean countsLateRows;
@@ -20,15 +20,29 @@ public final class StatelessCommitter implements AutoCloseable {
   private final CommitThread commits;
 
   public StatelessCommitter(
-      Table table, SinkPlan plan, SinkRegistry.Registration sink, Rider rider, MetricGroup group, Consumer<Throwable> onFailure) {
+      Table table,
+      SinkPlan plan,
+      SinkRegistry.Registration sink,
+      Rider rider,
+      MetricGroup group,
+      Consumer<Throwable> onFailure) {
     countsLateRows = plan.watermarks().isOn();
-    BatchId last = SinkProgress.read(table.metadata(), sink.sink()).map(SinkProgress::batch).orElse(null);
+    BatchId last =
+        SinkProgress.read(table.metadata(), sink.sink()).map(SinkProgress::batch).orElse(null);
     CommitMetrics metrics = new CommitMetrics(group, plan.table().toString());
     committer =
-        new TableCommitter(table, plan.commit(), metrics,
-            new CommitterState(sink.sink(), plan.tableUuid(), last, List.of()), sink.ownerId(), sink.operatorId(), rider);
+        new TableCommitter(
+            table,
+            plan.commit(),
+            metrics,
+            new CommitterState(sink.sink(), plan.tableUuid(), last, List.of()),
+            sink.ownerId(),
+            sink.operatorId(),
+            rider);
     metrics.watchPending(() -> committer.state().pending());
-    commits = new CommitThread(committer, table.toString(), plan.commit().retryPolicy().timeoutMillis(), onFailure);
+    commits =
+        new CommitThread(
+            committer, table.toString(), plan.commit().retryPolicy().timeoutMillis(), onFailure);
   }
 
   public void start() throws Exception {

@@ -60,12 +60,19 @@ final class TableCommitter {
       CommitSettings settings,
       CommitMetrics metrics,
       CommitterState state,
-      String ownerId, String operatorId) {
+      String ownerId,
+      String operatorId) {
     this(table, settings, metrics, state, ownerId, operatorId, new Rider() {});
   }
 
-  TableCommitter(Table table, CommitSettings settings, CommitMetrics metrics, CommitterState state,
-      String ownerId, String operatorId, Rider rider) {
+  TableCommitter(
+      Table table,
+      CommitSettings settings,
+      CommitMetrics metrics,
+      CommitterState state,
+      String ownerId,
+      String operatorId,
+      Rider rider) {
     this.rider = rider;
     this.table = table;
     this.settings = settings;
@@ -73,7 +80,8 @@ final class TableCommitter {
     this.state = state;
     registration = new SinkRegistry.Registration(state.sink(), ownerId, operatorId);
     publisher =
-        new BatchPublisher(table.storage(), state.sink(), runId, settings.snapshotProperties(), rider);
+        new BatchPublisher(
+            table.storage(), state.sink(), runId, settings.snapshotProperties(), rider);
     markAtStart =
         Completeness.read(table.metadata(), settings.branch())
             .map(Completeness::watermark)
@@ -232,8 +240,8 @@ final class TableCommitter {
               new Backoff(settings.retryPolicy(), () -> metrics.retried(results)),
               attempt -> {
                 published = List.of();
- rider.check(attempt.base());
- batches.prepare(attempt);
+                rider.check(attempt.base());
+                batches.prepare(attempt);
                 updateRegistry(attempt, last);
               });
       metrics.committed(results, published, startNanos);

@@ -1,22 +1,21 @@
 package dev.firn.internal.ingest.avro;
 
-import dev.firn.internal.sink.input.AvroTypes;
-import java.nio.ByteBuffer;
-import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.FirnException;
-import dev.firn.internal.ingest.decode.Format;
-import java.io.IOException;
-import dev.firn.internal.ingest.shape.Limits;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.firn.internal.ingest.shape.Shape;
-import dev.firn.internal.ingest.decode.Times;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.decode.Format;
+import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.ingest.shape.Shape;
+import dev.firn.internal.sink.input.AvroTypes;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.IdentityHashMap;
-
+import java.util.Map;
+import java.util.Optional;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One binary Avro record to a message. With a registry it follows a zero byte and the id of its
@@ -33,7 +32,8 @@ public final class AvroFormat implements Format {
   private final Times times;
 
   /** Beside a registry, a stated schema only gives a new table its columns. */
-  public AvroFormat(@Nullable Schema stated, @Nullable Registry registry, Limits limits, Times times) {
+  public AvroFormat(
+      @Nullable Schema stated, @Nullable Registry registry, Limits limits, Times times) {
     this.stated = stated;
     this.registry = registry;
     this.limits = limits;
@@ -59,7 +59,9 @@ public final class AvroFormat implements Format {
       if (bySchema.size() > MAX_SCHEMAS) {
         bySchema.clear();
       }
-      bySchema.computeIfAbsent(schemaOf(value), schema -> new AvroRows(record(schema), row, times)).append(value, registry == null ? 0 : HEADER_BYTES);
+      bySchema
+          .computeIfAbsent(schemaOf(value), schema -> new AvroRows(record(schema), row, times))
+          .append(value, registry == null ? 0 : HEADER_BYTES);
     };
   }
 
@@ -84,14 +86,16 @@ public final class AvroFormat implements Format {
       return requireNonNull(stated);
     }
     if (value.length < HEADER_BYTES || value[0] != 0) {
-      throw new FirnException("It does not start with the zero byte and the schema id of Confluent's wire format");
+      throw new FirnException(
+          "It does not start with the zero byte and the schema id of Confluent's wire format");
     }
     return registry.schema(ByteBuffer.wrap(value).getInt(1));
   }
 
   private static Schema record(Schema schema) {
     if (schema.getType() != Schema.Type.RECORD) {
-      throw new FirnException("The Avro schema must be a record, not " + schema.getType().getName());
+      throw new FirnException(
+          "The Avro schema must be a record, not " + schema.getType().getName());
     }
     return schema;
   }

@@ -1,29 +1,29 @@
 package dev.firn.internal.ingest.avro;
 
-import dev.firn.internal.sink.input.AvroTypes;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.sink.input.CheckedColumn;
-import java.io.EOFException;
-import dev.firn.FirnException;
-import java.util.function.Function;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import dev.firn.internal.ingest.decode.Members;
-import dev.firn.internal.schema.Micros;
-import org.jspecify.annotations.Nullable;
-import dev.firn.internal.ingest.decode.Numbers;
-import dev.firn.internal.schema.PrimitiveType;
-import java.util.Set;
-import dev.firn.internal.ingest.decode.Texts;
-import dev.firn.internal.ingest.decode.Times;
-import dev.firn.internal.schema.Type;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.apache.avro.Schema;
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.decode.Members;
+import dev.firn.internal.ingest.decode.Numbers;
+import dev.firn.internal.ingest.decode.Texts;
+import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.schema.Micros;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.sink.input.AvroTypes;
+import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.vector.Utf8;
+import java.io.EOFException;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Appends the records of one Avro schema to column vectors, matching fields by name. Where a type
@@ -64,9 +64,13 @@ final class AvroRows {
       case NULL -> column::appendNull;
       case UNION -> union(schema, branch -> value(branch, column));
       case RECORD -> kind == Type.Kind.STRUCT ? record(schema, column) : misfit(schema, column);
-      case ARRAY -> kind == Type.Kind.LIST ? collection(column, value(schema.getElementType(), column.children.get(0))) : misfit(schema, column);
+      case ARRAY ->
+          kind == Type.Kind.LIST
+              ? collection(column, value(schema.getElementType(), column.children.get(0)))
+              : misfit(schema, column);
       case MAP -> kind == Type.Kind.MAP ? map(schema, column) : misfit(schema, column);
-      default -> column.type instanceof PrimitiveType ? primitive(schema, column) : misfit(schema, column);
+      default ->
+          column.type instanceof PrimitiveType ? primitive(schema, column) : misfit(schema, column);
     };
   }
 
@@ -77,7 +81,10 @@ final class AvroRows {
 
   private Step record(Schema schema, CheckedColumn column) {
     Members members = new Members(column);
-    Step[] fields = schema.getFields().stream().map(field -> member(field.schema(), field.name(), members, column)).toArray(Step[]::new);
+    Step[] fields =
+        schema.getFields().stream()
+            .map(field -> member(field.schema(), field.name(), members, column))
+            .toArray(Step[]::new);
     return () -> {
       for (Step field : fields) {
         field.read();
@@ -92,15 +99,19 @@ final class AvroRows {
     }
     int named = members.positionOf(name);
     if (named < 0) {
-      boolean hasNoBytes = schema.getType() == Schema.Type.NULL
-          || (schema.getType() == Schema.Type.RECORD && schema.getFields().stream().allMatch(field -> field.schema().getType() == Schema.Type.NULL));
+      boolean hasNoBytes =
+          schema.getType() == Schema.Type.NULL
+              || (schema.getType() == Schema.Type.RECORD
+                  && schema.getFields().stream()
+                      .allMatch(field -> field.schema().getType() == Schema.Type.NULL));
       return () -> {
         if (!hasNoBytes) {
           throw members.lacks(name);
         }
       };
     }
-    boolean isFraction = schema.getType() == Schema.Type.FLOAT || schema.getType() == Schema.Type.DOUBLE;
+    boolean isFraction =
+        schema.getType() == Schema.Type.FLOAT || schema.getType() == Schema.Type.DOUBLE;
     int position = isFraction ? members.fractionsOf(named) : named;
     Step value = value(schema, struct.children.get(position));
     return () -> {
@@ -124,14 +135,17 @@ final class AvroRows {
   private Step map(Schema schema, CheckedColumn column) {
     Step value = value(schema.getValueType(), column.children.get(1));
     Set<String> keys = new HashSet<>();
-    Step entries = collection(column, () -> {
-      String key = new String(utf8(column, in.bytes()), UTF_8);
-      if (!keys.add(key)) {
-        throw column.misfit("{...}", "it has the key '" + key + "' twice");
-      }
-      Texts.append(column.children.get(0), key, times);
-      value.read();
-    });
+    Step entries =
+        collection(
+            column,
+            () -> {
+              String key = new String(utf8(column, in.bytes()), UTF_8);
+              if (!keys.add(key)) {
+                throw column.misfit("{...}", "it has the key '" + key + "' twice");
+              }
+              Texts.append(column.children.get(0), key, times);
+              value.read();
+            });
     return () -> {
       keys.clear();
       entries.read();
@@ -147,13 +161,23 @@ final class AvroRows {
           case BOOLEAN -> same ? () -> column.appendInt(in.bit()) : null;
           case INT -> () -> Numbers.append(column, in.decoder().readInt(), times);
           // A schema that has grown widens its column, whatever the values so far.
-          case LONG -> target.kind() == Type.Kind.INT ? null : () -> Numbers.append(column, in.decoder().readLong(), times);
-          case FLOAT -> target.isFloatingPoint() ? () -> Numbers.append(column, in.decoder().readFloat()) : null;
-          case DOUBLE -> same ? () -> Numbers.append(column, in.decoder().readDouble()) : target.isTimestamp() ? () -> epoch(column) : null;
+          case LONG ->
+              target.kind() == Type.Kind.INT
+                  ? null
+                  : () -> Numbers.append(column, in.decoder().readLong(), times);
+          case FLOAT ->
+              target.isFloatingPoint()
+                  ? () -> Numbers.append(column, in.decoder().readFloat())
+                  : null;
+          case DOUBLE ->
+              same
+                  ? () -> Numbers.append(column, in.decoder().readDouble())
+                  : target.isTimestamp() ? () -> epoch(column) : null;
           case DECIMAL -> same ? () -> column.appendDecimal(decimal(type, bytes(schema))) : null;
           case DATE -> same ? () -> column.appendInt(in.decoder().readInt()) : null;
           case TIME -> same ? time(schema, column) : null;
-          case TIMESTAMP, TIMESTAMPTZ -> target.isTimestamp() ? timestamp(schema, type, column) : null;
+          case TIMESTAMP, TIMESTAMPTZ ->
+              target.isTimestamp() ? timestamp(schema, type, column) : null;
           default -> textOrBytes(schema, column);
         };
     return step != null ? step : misfit(schema, column);
@@ -166,13 +190,17 @@ final class AvroRows {
       return () -> Texts.append(column, symbols.get(in.index(symbols.size())), times);
     }
     if (kind == Type.Kind.STRING) {
-      return schema.getType() == Schema.Type.FIXED ? null : () -> {
-        byte[] text = utf8(column, in.bytes());
-        column.appendRaw(text, 0, text.length);
-      };
+      return schema.getType() == Schema.Type.FIXED
+          ? null
+          : () -> {
+            byte[] text = utf8(column, in.bytes());
+            column.appendRaw(text, 0, text.length);
+          };
     }
     boolean isText = schema.getType() == Schema.Type.STRING;
-    if (kind == Type.Kind.BINARY || kind == Type.Kind.FIXED || (kind == Type.Kind.UUID && !isText)) {
+    if (kind == Type.Kind.BINARY
+        || kind == Type.Kind.FIXED
+        || (kind == Type.Kind.UUID && !isText)) {
       return () -> column.appendBytes(bytes(schema));
     }
     return isText ? () -> Texts.append(column, new String(in.bytes(), UTF_8), times) : null;
@@ -186,7 +214,10 @@ final class AvroRows {
 
   private Step timestamp(Schema schema, PrimitiveType type, CheckedColumn column) {
     String logical = AvroTypes.logicalName(schema);
-    Times.Unit unit = logical.endsWith("millis") ? Times.Unit.MS : logical.endsWith("micros") ? Times.Unit.US : Times.Unit.NS;
+    Times.Unit unit =
+        logical.endsWith("millis")
+            ? Times.Unit.MS
+            : logical.endsWith("micros") ? Times.Unit.US : Times.Unit.NS;
     return type.kind() == Type.Kind.TIMESTAMPTZ
         ? () -> times.appendInstant(column, in.decoder().readLong(), unit)
         : () -> times.appendLocal(column, in.decoder().readLong(), unit);
@@ -219,7 +250,8 @@ final class AvroRows {
   }
 
   private static Step misfit(Schema schema, CheckedColumn column) {
-    String type = AvroTypes.primitive(schema).map(PrimitiveType::toString).orElse(schema.getType().getName());
+    String type =
+        AvroTypes.primitive(schema).map(PrimitiveType::toString).orElse(schema.getType().getName());
     return () -> {
       throw column.misfit("of a record", "its Avro schema has the type " + type);
     };

@@ -1,16 +1,18 @@
 package dev.firn.internal.ingest.avro;
 
-import org.apache.avro.io.BinaryDecoder;
-import org.apache.avro.io.DecoderFactory;
 import java.io.EOFException;
 import java.io.IOException;
+import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.DecoderFactory;
 
-/** Avro's decoder over one message, which believes no length that the bytes left cannot bear out. */
+/**
+ * Avro's decoder over one message, which believes no length that the bytes left cannot bear out.
+ */
 final class Datum {
   private BinaryDecoder decoder = DecoderFactory.get().binaryDecoder(new byte[0], null);
 
   void start(byte[] message, int offset) {
-    
+
     decoder = DecoderFactory.get().binaryDecoder(message, offset, message.length - offset, decoder);
   }
 
@@ -25,7 +27,8 @@ final class Datum {
   int index(int choices) throws IOException {
     int index = decoder.readInt();
     if (index < 0 || index >= choices) {
-      throw new IOException("it chooses number " + index + " of " + choices + " branches or symbols");
+      throw new IOException(
+          "it chooses number " + index + " of " + choices + " branches or symbols");
     }
     return index;
   }

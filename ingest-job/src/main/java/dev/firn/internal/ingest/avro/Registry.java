@@ -1,28 +1,28 @@
 package dev.firn.internal.ingest.avro;
 
-import dev.firn.internal.commit.Backoff;
-import java.util.Base64;
-import java.time.Duration;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.FirnException;
-import java.util.function.Function;
+import dev.firn.internal.commit.Backoff;
+import dev.firn.internal.commit.RetryPolicy;
+import dev.firn.internal.rest.Http;
+import dev.firn.internal.rest.Reply;
+import dev.firn.internal.text.Urls;
+import java.io.IOException;
+import java.io.Serializable;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.firn.internal.rest.Http;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.firn.internal.rest.Reply;
-import dev.firn.internal.commit.RetryPolicy;
-import java.io.Serializable;
 import java.util.Set;
-import java.net.URI;
-import dev.firn.internal.text.Urls;
-import static java.util.Objects.requireNonNullElse;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import java.util.function.Function;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** Fetches schemas through the REST API of Confluent's Schema Registry, and keeps them. */
 public final class Registry implements Serializable {
@@ -31,7 +31,8 @@ public final class Registry implements Serializable {
   private static final String TOKEN = "bearer.auth.token";
   private static final int SCHEMA_NOT_FOUND = 40403;
   private static final int MAX_SCHEMAS = 1_000;
-  private static final RetryPolicy RETRIES = new RetryPolicy(Long.MAX_VALUE, 100, 5_000, Duration.ofMinutes(1).toMillis());
+  private static final RetryPolicy RETRIES =
+      new RetryPolicy(Long.MAX_VALUE, 100, 5_000, Duration.ofMinutes(1).toMillis());
 
   /** An id that is refused is asked for again after this, since a mirrored registry may lag. */
   private static final long REFUSAL_NANOS = Duration.ofSeconds(10).toNanos();
@@ -44,12 +45,22 @@ public final class Registry implements Serializable {
   private transient @Nullable Http http;
   private transient @Nullable Map<Integer, Answer> answers;
 
-  /** The credentials are among the Kafka properties, under the names that Confluent's clients use. */
+  /**
+   * The credentials are among the Kafka properties, under the names that Confluent's clients use.
+   */
   public Registry(String url, Map<String, String> properties) {
     this.url = Urls.http(url, "--schema-registry");
     Function<String, Optional<String>> setting =
-        key -> Optional.ofNullable(properties.getOrDefault("schema.registry." + key, properties.get(key)));
-    setting.apply(USER_INFO).ifPresent(user -> headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(user.getBytes(UTF_8))));
+        key ->
+            Optional.ofNullable(
+                properties.getOrDefault("schema.registry." + key, properties.get(key)));
+    setting
+        .apply(USER_INFO)
+        .ifPresent(
+            user ->
+                headers.put(
+                    "Authorization",
+                    "Basic " + Base64.getEncoder().encodeToString(user.getBytes(UTF_8))));
     setting.apply(TOKEN).ifPresent(token -> headers.put("Authorization", "Bearer " + token));
   }
 
@@ -64,7 +75,8 @@ public final class Registry implements Serializable {
       answers = new HashMap<>();
     }
     Answer answer = answers.get(id);
-    if (answer == null || (answer.schema == null && System.nanoTime() - answer.nanos > REFUSAL_NANOS)) {
+    if (answer == null
+        || (answer.schema == null && System.nanoTime() - answer.nanos > REFUSAL_NANOS)) {
       try {
         answer = new Answer(fetch(id), "", 0);
       } catch (FirnException e) {
@@ -87,17 +99,29 @@ public final class Registry implements Serializable {
   }
 
   /** The parser remembers the named types of the schemas that this one refers to. */
-  private Schema parse(Reply reply, Schema.Parser parser, Set<String> parsed, String origin) throws IOException {
+  private Schema parse(Reply reply, Schema.Parser parser, Set<String> parsed, String origin)
+      throws IOException {
     if (!reply.isSuccess() || !reply.body().path("schema").isTextual()) {
-      throw new IOException("The schema registry at " + url + " answered without a schema: HTTP " + reply.status()
-          + (reply.status() == 401 || reply.status() == 403 ? ". Set the Kafka property " + USER_INFO + " or " + TOKEN : ""));
+      throw new IOException(
+          "The schema registry at "
+              + url
+              + " answered without a schema: HTTP "
+              + reply.status()
+              + (reply.status() == 401 || reply.status() == 403
+                  ? ". Set the Kafka property " + USER_INFO + " or " + TOKEN
+                  : ""));
     }
     String type = reply.body().path("schemaType").asText("AVRO");
     if (!type.equals("AVRO")) {
       throw new FirnException(origin + " is of type " + type + ", not Avro");
     }
     for (JsonNode reference : reply.body().path("references")) {
-      String path = "/subjects/" + Urls.encode(reference.path("subject").asText()) + "/versions/" + reference.path("version").asInt() + "?deleted=true";
+      String path =
+          "/subjects/"
+              + Urls.encode(reference.path("subject").asText())
+              + "/versions/"
+              + reference.path("version").asInt()
+              + "?deleted=true";
       if (parsed.add(path)) {
         parse(get(path), parser, parsed, origin);
       }
@@ -112,15 +136,21 @@ public final class Registry implements Serializable {
     Http client = http;
     try {
       return new Backoff(RETRIES, () -> {})
-          .retry("asking the schema registry", () -> {
-            Reply reply = client.send("GET", URI.create(url + path), headers, new byte[0]);
-            if (reply.status() >= 500 || reply.status() == 429 || reply.status() == 408) {
-              throw new IOException("HTTP " + reply.status());
-            }
-            return reply;
-          });
+          .retry(
+              "asking the schema registry",
+              () -> {
+                Reply reply = client.send("GET", URI.create(url + path), headers, new byte[0]);
+                if (reply.status() >= 500 || reply.status() == 429 || reply.status() == 408) {
+                  throw new IOException("HTTP " + reply.status());
+                }
+                return reply;
+              });
     } catch (FirnException e) {
-      throw new IOException("The schema registry at " + url + " does not answer: " + requireNonNullElse(e.getCause(), e).getMessage());
+      throw new IOException(
+          "The schema registry at "
+              + url
+              + " does not answer: "
+              + requireNonNullElse(e.getCause(), e).getMessage());
     }
   }
 }

@@ -1,25 +1,26 @@
 package dev.firn.internal.ingest.decode;
 
-import dev.firn.internal.sink.input.CheckedColumn;
-import java.util.function.Consumer;
-import java.time.DateTimeException;
-import dev.firn.internal.schema.Field;
-import dev.firn.FirnException;
-import dev.firn.internal.ingest.shape.Hints;
-import java.io.IOException;
-import dev.firn.internal.ingest.shape.Limits;
-import java.util.List;
-import dev.firn.internal.ingest.message.Message;
-import java.util.Optional;
-import dev.firn.internal.ingest.shape.Shape;
-import dev.firn.internal.schema.StructType;
-import java.io.UncheckedIOException;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.shape.Hints;
+import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.Input;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.DateTimeException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /** How messages become rows. A message that cannot be one causes a {@link FirnException}. */
-public record Decoding(Format format, List<Metadata> metadata, Limits limits, Hints hints, Times times) implements Input<Message> {
+public record Decoding(
+    Format format, List<Metadata> metadata, Limits limits, Hints hints, Times times)
+    implements Input<Message> {
   /** A few bytes can stand for a great many nulls. */
   public long maxRowBytes() {
     return Math.min(256 << 20, Math.max(64 << 20, 8L * limits.messageBytes()));
@@ -34,7 +35,8 @@ public record Decoding(Format format, List<Metadata> metadata, Limits limits, Hi
   public Consumer<Message> appender(CheckedColumn row) {
     Format.Appender values = format.appender(row);
     Members members = new Members(row);
-    int[] positions = metadata.stream().map(Metadata::column).mapToInt(members::positionOf).toArray();
+    int[] positions =
+        metadata.stream().map(Metadata::column).mapToInt(members::positionOf).toArray();
     return message -> {
       byte[] value = valueOf(message);
       for (int i = 0; i < positions.length; i++) {
@@ -57,28 +59,30 @@ public record Decoding(Format format, List<Metadata> metadata, Limits limits, Hi
   public void check(StructType columns, boolean mayAddColumns) {
     hints.check(columns);
     for (Metadata wanted : metadata) {
-      Optional<Field> field = columns.fields().stream().filter(found -> found.name().equalsIgnoreCase(wanted.column())).findFirst();
+      Optional<Field> field =
+          columns.fields().stream()
+              .filter(found -> found.name().equalsIgnoreCase(wanted.column()))
+              .findFirst();
       if (field.map(found -> !wanted.fits(found.type())).orElse(!mayAddColumns)) {
-        throw new FirnException("--metadata needs a column '" + wanted.column() + "' of type " + wanted.type() + ", and the table has " + field.map(found -> "one of type " + found.type()).orElse("none"));
+        throw new FirnException(
+            "--metadata needs a column '"
+                + wanted.column()
+                + "' of type "
+                + wanted.type()
+                + ", and the table has "
+                + field.map(found -> "one of type " + found.type()).orElse("none"));
       }
     }
-  }
-
-  /** Of the metadata columns alone. */
-  Shape metadataShape() {
-    Shape shape = Shape.ofRecord(limits);
-    for (Metadata column : metadata) {
-      shape.member(column.column()).note(column.type());
-      // So that the column is optional.
-      shape.member(column.column()).noteGuessed();
-    }
-    return shape;
   }
 
   byte[] valueOf(Message message) {
     byte[] value = requireNonNull(message.value());
     if (value.length > limits.messageBytes()) {
-      throw new FirnException("It has " + value.length + " bytes, and --max-message-size allows " + limits.messageBytes());
+      throw new FirnException(
+          "It has "
+              + value.length
+              + " bytes, and --max-message-size allows "
+              + limits.messageBytes());
     }
     return value;
   }

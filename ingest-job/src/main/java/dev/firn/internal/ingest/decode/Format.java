@@ -1,11 +1,11 @@
 package dev.firn.internal.ingest.decode;
 
-import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.FirnException;
-import java.io.IOException;
-import java.util.Optional;
-import java.io.Serializable;
 import dev.firn.internal.ingest.shape.Shape;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Optional;
 
 /**
  * An encoding of records. Its methods throw a {@link FirnException} for a fault of the record, and

@@ -1,12 +1,13 @@
 package dev.firn.internal.ingest.decode;
 
-import dev.firn.internal.ingest.shape.ByName;
-import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.internal.schema.Field;
-import dev.firn.FirnException;
-import dev.firn.internal.ingest.shape.Fractions;
-import java.util.List;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.shape.ByName;
+import dev.firn.internal.ingest.shape.Fractions;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.util.List;
 
 /** The columns of a struct, for input that names them in any order and leaves some out. */
 public final class Members {
@@ -25,7 +26,8 @@ public final class Members {
     fractions = new int[fields.size()];
     for (int i = 0; i < fields.size(); i++) {
       int beside = positionOf(Fractions.beside(fields.get(i)).name());
-      fractions[i] = beside >= 0 && Fractions.isBeside(fields.get(i), fields.get(beside)) ? beside : i;
+      fractions[i] =
+          beside >= 0 && Fractions.isBeside(fields.get(i), fields.get(beside)) ? beside : i;
     }
   }
 
@@ -47,7 +49,11 @@ public final class Members {
   }
 
   public FirnException lacks(String name) {
-    return new FirnException("It has the field '" + (struct.name().isEmpty() ? "" : struct.name() + ".") + name + "', which the table lacks");
+    return new FirnException(
+        "It has the field '"
+            + (struct.name().isEmpty() ? "" : struct.name() + ".")
+            + name
+            + "', which the table lacks");
   }
 
   /** Ends a row of which this many columns are known to have been set. */

@@ -1,14 +1,13 @@
 package dev.firn.internal.ingest.decode;
 
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.sink.input.CheckedColumn;
-import java.util.Locale;
 import dev.firn.internal.ingest.message.Message;
-import org.jspecify.annotations.Nullable;
+import dev.firn.internal.schema.Bytes;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Type;
-
+import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.vector.Utf8;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** What Kafka knows of a record besides its value, each for a column of its own. */
 public enum Metadata {

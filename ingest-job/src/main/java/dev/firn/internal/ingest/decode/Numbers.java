@@ -1,8 +1,8 @@
 package dev.firn.internal.ingest.decode;
 
-import java.math.BigDecimal;
-import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.schema.Type;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.math.BigDecimal;
 
 /** Appends a number to a column of any type that holds it exactly. */
 public final class Numbers {
@@ -59,7 +59,8 @@ public final class Numbers {
 
   /** A float that prints as the same digits counts, or not even 0.1 would. */
   public static boolean fitsFloat(double value) {
-    return (float) value == value || Double.compare(Double.parseDouble(Float.toString((float) value)), value) == 0;
+    return (float) value == value
+        || Double.compare(Double.parseDouble(Float.toString((float) value)), value) == 0;
   }
 
   public static boolean isWhole(BigDecimal value) {

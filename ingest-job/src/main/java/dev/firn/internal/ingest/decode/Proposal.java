@@ -1,21 +1,20 @@
 package dev.firn.internal.ingest.decode;
 
-import dev.firn.internal.sink.input.CheckedColumn;
-import java.util.Collection;
-import java.util.function.Consumer;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.evolution.FieldChanges;
 import dev.firn.FirnException;
+import dev.firn.internal.evolution.FieldChanges;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.shape.Survey;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.internal.sink.input.RowSize;
+import dev.firn.internal.vector.StructVector;
 import java.io.IOException;
+import java.util.Collection;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.sink.input.RowSize;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.vector.StructVector;
-import dev.firn.internal.ingest.shape.Survey;
-
-import java.util.IdentityHashMap;
+import java.util.function.Consumer;
 
 /**
  * The columns under which most of some messages can be stored. A message that is bad whatever the
@@ -26,12 +25,21 @@ import java.util.IdentityHashMap;
  */
 public record Proposal(StructType columns, Map<Message, String> reasons) {
   /** None of the messages is a tombstone. */
-  public static Proposal of(Decoding decoding, StructType table, Collection<String> partitionFields, List<Message> messages) throws IOException {
+  public static Proposal of(
+      Decoding decoding,
+      StructType table,
+      Collection<String> partitionFields,
+      List<Message> messages)
+      throws IOException {
     Map<Message, String> misfits = new IdentityHashMap<>();
     while (true) {
       Map<Message, String> reasons = new IdentityHashMap<>(misfits);
       Survey survey = new Survey(table, partitionFields, decoding.limits(), decoding.hints());
-      decoding.format().statedShape().filter(stated -> table.fields().isEmpty()).ifPresent(survey::add);
+      decoding
+          .format()
+          .statedShape()
+          .filter(stated -> table.fields().isEmpty())
+          .ifPresent(survey::add);
       for (Message message : messages) {
         try {
           if (!reasons.containsKey(message)) {
@@ -41,9 +49,13 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
           reasons.put(message, String.valueOf(e.getMessage()));
         }
       }
-      survey.addToEvery(decoding.metadataShape());
+      decoding.metadata().forEach(column -> survey.addToEvery(column.column(), column.type()));
       StructType columns = survey.columns();
-      Map<Message, String> failed = tryOut(decoding, columns, messages.stream().filter(message -> !reasons.containsKey(message)).toList());
+      Map<Message, String> failed =
+          tryOut(
+              decoding,
+              columns,
+              messages.stream().filter(message -> !reasons.containsKey(message)).toList());
       if (failed.isEmpty()) {
         return new Proposal(columns, reasons);
       }
@@ -63,7 +75,8 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
     return Field.required(0, "", columns);
   }
 
-  private static Map<Message, String> tryOut(Decoding decoding, StructType columns, List<Message> messages) {
+  private static Map<Message, String> tryOut(
+      Decoding decoding, StructType columns, List<Message> messages) {
     Map<Message, String> failed = new IdentityHashMap<>();
     StructVector row = new StructVector(columns.fields());
     RowSize size = new RowSize(decoding.maxRowBytes());

@@ -1,14 +1,14 @@
 package dev.firn.internal.ingest.decode;
 
-import java.util.Base64;
-import java.math.BigDecimal;
-import dev.firn.internal.vector.BoxedValues;
-import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.FirnException;
-import java.util.Set;
 import dev.firn.internal.schema.Type;
-import java.util.UUID;
 import dev.firn.internal.schema.ValueText;
+import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.internal.vector.BoxedValues;
+import java.math.BigDecimal;
+import java.util.Base64;
+import java.util.Set;
+import java.util.UUID;
 
 /** Appends text to a column of another type than string, if that is how the type is spelled. */
 public final class Texts {
@@ -24,7 +24,8 @@ public final class Texts {
       switch (column.type.kind()) {
         case STRING -> column.appendString(text);
         case TIMESTAMP, TIMESTAMPTZ, TIMESTAMP_NS, TIMESTAMPTZ_NS -> times.appendText(column, text);
-        case DATE, TIME, UUID -> BoxedValues.append(column.vector(), column.type, parse(column, text));
+        case DATE, TIME, UUID ->
+            BoxedValues.append(column.vector(), column.type, parse(column, text));
         case BINARY, FIXED -> column.appendBytes(Base64.getDecoder().decode(text));
         case DECIMAL -> column.appendDecimal(number(text));
         case FLOAT, DOUBLE -> {
@@ -36,7 +37,10 @@ public final class Texts {
         default -> throw misfit(column, text, "it is text");
       }
     } catch (IllegalArgumentException e) {
-      throw misfit(column, text, column.type.kind() == Type.Kind.DECIMAL ? "it is not a number" : "it is not in base64");
+      throw misfit(
+          column,
+          text,
+          column.type.kind() == Type.Kind.DECIMAL ? "it is not a number" : "it is not in base64");
     }
   }
 

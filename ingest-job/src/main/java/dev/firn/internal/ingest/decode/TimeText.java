@@ -1,18 +1,17 @@
 package dev.firn.internal.ingest.decode;
 
+import java.text.ParsePosition;
 import java.time.DateTimeException;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
-import java.util.List;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-
-import java.text.ParsePosition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A time as text has spelled it.
@@ -20,16 +19,28 @@ import java.text.ParsePosition;
  * @param zone whatever follows the time of day, or nothing
  */
 record TimeText(LocalDateTime local, String zone) {
-  /** Those of HTTP and mail, web servers' logs, and Java and Unix. Each starts with a word or a day. */
+  /**
+   * Those of HTTP and mail, web servers' logs, and Java and Unix. Each starts with a word or a day.
+   */
   private static final List<DateTimeFormatter> WORDY =
       Stream.of("[EEE, ]d MMM uuuu HH:mm[:ss]", "dd/MMM/uuuu:HH:mm:ss", "EEE MMM d uuuu HH:mm:ss")
-          .map(pattern -> new DateTimeFormatterBuilder().parseCaseInsensitive().appendPattern(pattern).toFormatter(Locale.US).withResolverStyle(ResolverStyle.STRICT))
+          .map(
+              pattern ->
+                  new DateTimeFormatterBuilder()
+                      .parseCaseInsensitive()
+                      .appendPattern(pattern)
+                      .toFormatter(Locale.US)
+                      .withResolverStyle(ResolverStyle.STRICT))
           .toList();
 
   /** Where the zone or the offset stands before the year. */
-  private static final Pattern YEAR_LAST = Pattern.compile("(\\w{3} \\w{3}) +(\\d+) ([\\d:]{8})( \\S+)? (\\d{4})");
+  private static final Pattern YEAR_LAST =
+      Pattern.compile("(\\w{3} \\w{3}) +(\\d+) ([\\d:]{8})( \\S+)? (\\d{4})");
 
-  /** Dates that start with a number for the day or the month are not read, since either may be meant. */
+  /**
+   * Dates that start with a number for the day or the month are not read, since either may be
+   * meant.
+   */
   static @Nullable TimeText parse(String text) {
     try {
       TimeText iso = new Iso(text).read();
@@ -43,7 +54,8 @@ record TimeText(LocalDateTime local, String zone) {
     for (DateTimeFormatter format : WORDY) {
       if (format.parseUnresolved(text, new ParsePosition(0)) != null) {
         ParsePosition end = new ParsePosition(0);
-        return new TimeText(LocalDateTime.from(format.parse(text, end)), text.substring(end.getIndex()).strip());
+        return new TimeText(
+            LocalDateTime.from(format.parse(text, end)), text.substring(end.getIndex()).strip());
       }
     }
     return null;

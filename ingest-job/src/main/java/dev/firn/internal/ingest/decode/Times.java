@@ -1,29 +1,25 @@
 package dev.firn.internal.ingest.decode;
 
-import java.time.format.DateTimeFormatter;
-
-import java.math.BigDecimal;
-import dev.firn.internal.sink.input.CheckedColumn;
-import java.util.stream.Collectors;
-import java.time.DateTimeException;
 import dev.firn.FirnException;
-import java.time.Instant;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.util.Locale;
-import java.util.regex.Matcher;
 import dev.firn.internal.schema.Micros;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.math.RoundingMode;
-import java.io.Serializable;
-import java.util.stream.Stream;
 import dev.firn.internal.schema.Type;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import static java.util.Objects.requireNonNullElse;
-
-import java.util.TimeZone;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Appends times in any of their forms to timestamp columns, and guesses nothing.
@@ -32,7 +28,8 @@ import java.util.TimeZone;
  * @param zone of wall-clock times; null if it is not known
  * @param cutsNanos whether digits that the column lacks may be dropped
  */
-public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNanos) implements Serializable {
+public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNanos)
+    implements Serializable {
   private static final long NANOS_PER_SECOND = 1_000_000_000;
 
   /** From 1980 to 2100, which spans less than the factor between two units. */
@@ -41,10 +38,11 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
   private static final long END_OF_CLEAR_SECONDS = 4_102_444_800L;
   private static final int MAX_EPOCH_DIGITS = 20;
   private static final Unit[] UNITS = Unit.values();
- private static final DateTimeFormatter ABBREVIATION = DateTimeFormatter.ofPattern("z", Locale.US);
+  private static final DateTimeFormatter ABBREVIATION = DateTimeFormatter.ofPattern("z", Locale.US);
 
   /** An offset rules over any name after it. */
-  private static final Pattern OFFSET = Pattern.compile("(?:UTC|GMT)?([-+]\\d\\d?(?::?\\d\\d)?|Z)(?:[ \\[].*)?");
+  private static final Pattern OFFSET =
+      Pattern.compile("(?:UTC|GMT)?([-+]\\d\\d?(?::?\\d\\d)?|Z)(?:[ \\[].*)?");
 
   /** As {@code --time-unit} names them. */
   public enum Unit {
@@ -67,7 +65,8 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
   public void appendEpoch(CheckedColumn column, BigDecimal value) {
     BigDecimal digits = value.stripTrailingZeros();
     try {
-      if (digits.scale() > 2 * MAX_EPOCH_DIGITS || (long) digits.precision() - digits.scale() > MAX_EPOCH_DIGITS) {
+      if (digits.scale() > 2 * MAX_EPOCH_DIGITS
+          || (long) digits.precision() - digits.scale() > MAX_EPOCH_DIGITS) {
         throw new ArithmeticException();
       }
       Unit found = unitOf(column, digits.setScale(0, RoundingMode.FLOOR).longValueExact());
@@ -91,12 +90,18 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
       try {
         appendEpoch(column, Texts.number(text));
       } catch (NumberFormatException e) {
-        throw Texts.misfit(column, text, "it is no time, or none in a spelling that leaves no doubt, such as ISO 8601");
+        throw Texts.misfit(
+            column,
+            text,
+            "it is no time, or none in a spelling that leaves no doubt, such as ISO 8601");
       }
     } else if (time.zone().isEmpty()) {
       appendLocal(column, time.local());
     } else {
-      appendInstant(column, epochSecond(column, time.local(), zoneOf(column, text, time)), time.local().getNano());
+      appendInstant(
+          column,
+          epochSecond(column, time.local(), zoneOf(column, text, time)),
+          time.local().getNano());
     }
   }
 
@@ -107,7 +112,10 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
 
   /** The same on a wall clock. */
   public void appendLocal(CheckedColumn column, long value, Unit in) {
-    appendLocal(column, LocalDateTime.ofEpochSecond(Math.floorDiv(value, in.perSecond), nanos(value, in), ZoneOffset.UTC));
+    appendLocal(
+        column,
+        LocalDateTime.ofEpochSecond(
+            Math.floorDiv(value, in.perSecond), nanos(value, in), ZoneOffset.UTC));
   }
 
   private static int nanos(long value, Unit in) {
@@ -119,17 +127,27 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
       return unit;
     }
     for (Unit candidate : UNITS) {
-      if (value >= FIRST_CLEAR_SECOND * candidate.perSecond && value < END_OF_CLEAR_SECONDS * candidate.perSecond) {
+      if (value >= FIRST_CLEAR_SECOND * candidate.perSecond
+          && value < END_OF_CLEAR_SECONDS * candidate.perSecond) {
         return candidate;
       }
     }
     String readings =
         Stream.of(UNITS)
-            .filter(candidate -> Math.abs((double) value / (double) candidate.perSecond) < 10.0 * (double) END_OF_CLEAR_SECONDS)
+            .filter(
+                candidate ->
+                    Math.abs((double) value / (double) candidate.perSecond)
+                        < 10.0 * (double) END_OF_CLEAR_SECONDS)
             .limit(2)
-            .map(candidate -> Instant.ofEpochSecond(Math.floorDiv(value, candidate.perSecond)) + " in " + candidate.name().toLowerCase(Locale.ROOT))
+            .map(
+                candidate ->
+                    Instant.ofEpochSecond(Math.floorDiv(value, candidate.perSecond))
+                        + " in "
+                        + candidate.name().toLowerCase(Locale.ROOT))
             .collect(Collectors.joining(", or "));
-    throw column.misfit(value, "its unit is unclear. It may be " + readings + ". Set --time-unit to s, ms, us or ns");
+    throw column.misfit(
+        value,
+        "its unit is unclear. It may be " + readings + ". Set --time-unit to s, ms, us or ns");
   }
 
   private void appendInstant(CheckedColumn column, long second, int nanos) {
@@ -139,9 +157,14 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     if (hasZone(column)) {
       append(column, second, nanos);
     } else if (zone == null) {
-      throw column.misfit(Instant.ofEpochSecond(second, nanos), "the column has no time zone. Set --time-zone to that of its clock");
+      throw column.misfit(
+          Instant.ofEpochSecond(second, nanos),
+          "the column has no time zone. Set --time-zone to that of its clock");
     } else {
-      append(column, second + zone.getRules().getOffset(Instant.ofEpochSecond(second)).getTotalSeconds(), nanos);
+      append(
+          column,
+          second + zone.getRules().getOffset(Instant.ofEpochSecond(second)).getTotalSeconds(),
+          nanos);
     }
   }
 
@@ -149,7 +172,8 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     if (!hasZone(column)) {
       append(column, time.toEpochSecond(ZoneOffset.UTC), time.getNano());
     } else if (zone == null) {
-      throw column.misfit(time, "its time zone is unclear. Set --time-zone, such as UTC or Europe/Paris");
+      throw column.misfit(
+          time, "its time zone is unclear. Set --time-zone, such as UTC or Europe/Paris");
     } else {
       append(column, epochSecond(column, time, zone), time.getNano());
     }
@@ -160,7 +184,8 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     if (excess != 0 && !cutsNanos) {
       throw tooFine(column, Instant.ofEpochSecond(second, nanos));
     }
-    column.appendTimestamp(Math.multiplyExact(second, 1_000) + nanos / 1_000_000, (nanos - excess) % 1_000_000);
+    column.appendTimestamp(
+        Math.multiplyExact(second, 1_000) + nanos / 1_000_000, (nanos - excess) % 1_000_000);
   }
 
   private static long epochSecond(CheckedColumn column, LocalDateTime time, ZoneId in) {
@@ -169,13 +194,18 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     }
     List<ZoneOffset> offsets = in.getRules().getValidOffsets(time);
     if (offsets.size() != 1) {
-      throw column.misfit(time, "clocks in " + in + (offsets.isEmpty() ? " skip that time" : " show that time twice") + ". It needs an offset");
+      throw column.misfit(
+          time,
+          "clocks in "
+              + in
+              + (offsets.isEmpty() ? " skip that time" : " show that time twice")
+              + ". It needs an offset");
     }
     return time.toEpochSecond(offsets.get(0));
   }
 
   private ZoneId zoneOf(CheckedColumn column, String text, TimeText time) {
- String name = time.zone();
+    String name = time.zone();
     if (name.equals("Z") || name.equals("+00:00")) {
       return ZoneOffset.UTC;
     }
@@ -199,11 +229,15 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
         }
       }
     }
-    throw Texts.misfit(column, text, "its time zone is unclear. Set --time-zone to the region whose clocks show '" + name + "'");
+    throw Texts.misfit(
+        column,
+        text,
+        "its time zone is unclear. Set --time-zone to the region whose clocks show '" + name + "'");
   }
 
   private static boolean hasZone(CheckedColumn column) {
-    return column.type.kind() == Type.Kind.TIMESTAMPTZ || column.type.kind() == Type.Kind.TIMESTAMPTZ_NS;
+    return column.type.kind() == Type.Kind.TIMESTAMPTZ
+        || column.type.kind() == Type.Kind.TIMESTAMPTZ_NS;
   }
 
   private static FirnException tooFine(CheckedColumn column, Object value) {

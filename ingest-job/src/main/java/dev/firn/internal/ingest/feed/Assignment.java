@@ -1,13 +1,13 @@
 package dev.firn.internal.ingest.feed;
 
+import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Position;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
-import dev.firn.internal.ingest.message.Log;
-import org.jspecify.annotations.Nullable;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.flink.Serializers;
 import org.apache.flink.api.connector.source.SourceSplit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A log for one reader.
@@ -15,9 +15,10 @@ import org.apache.flink.api.connector.source.SourceSplit;
  * @param end the offset before which it stops, or null
  */
 record Assignment(Log log, Position start, @Nullable Long end) implements SourceSplit {
+  /** Flink requires the id under which the Kafka connector reports that it has finished. */
   @Override
   public String splitId() {
-    return log.toString();
+    return Topics.partition(log).toString();
   }
 
   static void write(DataOutput out, Assignment assignment) throws IOException {
@@ -27,6 +28,7 @@ record Assignment(Log log, Position start, @Nullable Long end) implements Source
   }
 
   static Assignment read(DataInput in) throws IOException {
-    return new Assignment(Log.read(in), Position.read(in), Serializers.readNullable(in, DataInput::readLong));
+    return new Assignment(
+        Log.read(in), Position.read(in), Serializers.readNullable(in, DataInput::readLong));
   }
 }

@@ -1,26 +1,26 @@
 package dev.firn.internal.ingest.feed;
 
-import java.util.concurrent.atomic.AtomicLong;
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.internal.ingest.ledger.Resumption;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Refusal;
+import java.io.IOException;
 import java.time.Duration;
-import org.apache.flink.util.ExceptionUtils;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.io.IOException;
 import java.util.List;
-import dev.firn.internal.ingest.message.Log;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.ingest.ledger.Resumption;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.connector.source.SplitsAssignment;
-import static java.util.Objects.requireNonNull;
-
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Each time a reader starts, gives it its logs from where the table has them. */
 final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
@@ -56,25 +56,31 @@ final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
   @Override
   public void start() {
     if (discovery != null) {
-      context.callAsync(this::lookAgain, (answer, failure) -> {
-        if (failure == null) {
-          assign(answer);
-        } else {
-          LOG.warn("Cannot look for new partitions: {}", failure.toString());
-        }
-      }, discovery.toMillis(), discovery.toMillis());
+      context.callAsync(
+          this::lookAgain,
+          (answer, failure) -> {
+            if (failure == null) {
+              assign(answer);
+            } else {
+              LOG.warn("Cannot look for new partitions: {}", failure.toString());
+            }
+          },
+          discovery.toMillis(),
+          discovery.toMillis());
     }
   }
 
   @Override
   public void addReader(int subtask) {
     readers.put(subtask, new Reader(starts.incrementAndGet(), new HashSet<>()));
-    context.callAsync(this::lookUnlessDone, (answer, failure) -> {
-      if (failure != null) {
-        ExceptionUtils.rethrow(failure);
-      }
-      assign(answer);
-    });
+    context.callAsync(
+        this::lookUnlessDone,
+        (answer, failure) -> {
+          if (failure != null) {
+            ExceptionUtils.rethrow(failure);
+          }
+          assign(answer);
+        });
   }
 
   @Override
@@ -112,10 +118,20 @@ final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
       if (reader.start > answer.starts || !context.registeredReaders().containsKey(subtask)) {
         continue;
       }
-      List<Assignment> fresh = answer.found.logs.stream().filter(next -> ownerOf(next.log()) == subtask && reader.logs.add(next.log())).toList();
-      List<String> losses = fresh.stream().map(next -> answer.found.losses.get(next.log())).filter(Objects::nonNull).toList();
+      List<Assignment> fresh =
+          answer.found.logs.stream()
+              .filter(next -> ownerOf(next.log()) == subtask && reader.logs.add(next.log()))
+              .toList();
+      List<String> losses =
+          fresh.stream()
+              .map(next -> answer.found.losses.get(next.log()))
+              .filter(Objects::nonNull)
+              .toList();
       if (!losses.isEmpty()) {
-        throw new Refusal("Refusing to go on from the table's offsets: " + Resumption.describe(losses) + ". Submit the job again, and it says how to go on");
+        throw new Refusal(
+            "Refusing to go on from the table's offsets: "
+                + Resumption.describe(losses)
+                + ". Submit the job again, and it says how to go on");
       }
       if (!fresh.isEmpty()) {
         context.assignSplits(new SplitsAssignment<>(Map.of(subtask, fresh)));
@@ -128,6 +144,7 @@ final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
   }
 
   private int ownerOf(Log log) {
-    return Math.floorMod((long) log.topic().hashCode() + log.partition(), context.currentParallelism());
+    return Math.floorMod(
+        (long) log.topic().hashCode() + log.partition(), context.currentParallelism());
   }
 }

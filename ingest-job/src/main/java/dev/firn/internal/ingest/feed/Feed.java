@@ -1,12 +1,12 @@
 package dev.firn.internal.ingest.feed;
 
-import org.apache.flink.streaming.api.datastream.DataStream;
+import dev.firn.internal.ingest.ledger.Resumption;
+import dev.firn.internal.ingest.ledger.Tables;
 import dev.firn.internal.ingest.message.Event;
 import java.io.IOException;
-import dev.firn.internal.ingest.ledger.Resumption;
 import java.io.Serializable;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import dev.firn.internal.ingest.ledger.Tables;
 
 /** Where messages come from. */
 public interface Feed extends Resumption.Finder, Serializable {

@@ -1,28 +1,28 @@
 package dev.firn.internal.ingest.feed;
 
-import dev.firn.internal.storage.AnyStorage;
-import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import dev.firn.internal.ingest.message.Event;
-import java.nio.file.Files;
 import dev.firn.FirnException;
-import java.io.IOException;
-import java.util.List;
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.ingest.ledger.Resumption;
+import dev.firn.internal.ingest.ledger.Tables;
+import dev.firn.internal.ingest.message.Event;
 import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.ingest.ledger.Resumption;
+import dev.firn.internal.storage.AnyStorage;
+import dev.firn.internal.storage.Locations;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import dev.firn.internal.ingest.ledger.Tables;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 
 /**
  * A file of JSON Lines, which one subtask reads.
@@ -36,7 +36,10 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
   }
 
   public void check() throws IOException {
-    boolean isReadable = Locations.isLocal(location) ? Files.isRegularFile(Locations.toPath(location)) : AnyStorage.with(storageOptions).stat(location).isPresent();
+    boolean isReadable =
+        Locations.isLocal(location)
+            ? Files.isRegularFile(Locations.toPath(location))
+            : AnyStorage.with(storageOptions).stat(location).isPresent();
     if (!isReadable) {
       throw new FirnException(location + " does not exist, or is not a regular file");
     }
@@ -59,7 +62,12 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
 
   @Override
   public DataStream<Event> read(StreamExecutionEnvironment env, Tables tables) {
-    return env.fromSource(new FileSource(this, tables), WatermarkStrategy.noWatermarks(), "File", TypeInformation.of(Event.class)).setParallelism(1);
+    return env.fromSource(
+            new FileSource(this, tables),
+            WatermarkStrategy.noWatermarks(),
+            "File",
+            TypeInformation.of(Event.class))
+        .setParallelism(1);
   }
 
   private Log log() {
@@ -77,9 +85,15 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
     while (passed < start.offset() && lines.next() != null) {
       passed++;
     }
-    if (passed < start.offset() || !(start.identity().isEmpty() || lines.position().equals(start))) {
+    if (passed < start.offset()
+        || !(start.identity().isEmpty() || lines.position().equals(start))) {
       lines.close();
-      throw new Refusal("The table has the first " + (start.offset() - 1) + " lines of " + location + ", and they have changed since. To load it as a new file, rename it");
+      throw new Refusal(
+          "The table has the first "
+              + (start.offset() - 1)
+              + " lines of "
+              + location
+              + ", and they have changed since. To load it as a new file, rename it");
     }
     return lines;
   }
@@ -91,8 +105,19 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
     }
 
     @Override
-    public SplitEnumerator<Assignment, Boolean> enumerator(SplitEnumeratorContext<Assignment> context) {
-      return new Enumerator(context, () -> new Enumerator.Found(List.of(new Assignment(feed.log(), tables.resume().getOrDefault(feed.log(), new Position(1, "")), null)), Map.of()), null);
+    public SplitEnumerator<Assignment, Boolean> enumerator(
+        SplitEnumeratorContext<Assignment> context) {
+      return new Enumerator(
+          context,
+          () ->
+              new Enumerator.Found(
+                  List.of(
+                      new Assignment(
+                          feed.log(),
+                          tables.resume().getOrDefault(feed.log(), new Position(1, "")),
+                          null)),
+                  Map.of()),
+          null);
     }
 
     @Override

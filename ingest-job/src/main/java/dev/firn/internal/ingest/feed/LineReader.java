@@ -1,14 +1,14 @@
 package dev.firn.internal.ingest.feed;
 
-import java.util.concurrent.CompletableFuture;
 import dev.firn.internal.ingest.message.Event;
-import java.io.IOException;
-import org.apache.flink.core.io.InputStatus;
-import java.util.List;
 import dev.firn.internal.ingest.message.Message;
-import org.jspecify.annotations.Nullable;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.core.io.InputStatus;
+import org.jspecify.annotations.Nullable;
 
 /** Emits lines in runs, each between two marks, since a barrier can come only between calls. */
 final class LineReader implements SourceReader<Event, Assignment> {

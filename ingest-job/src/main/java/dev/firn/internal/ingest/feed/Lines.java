@@ -1,26 +1,26 @@
 package dev.firn.internal.ingest.feed;
 
-import java.util.Arrays;
-import java.io.BufferedInputStream;
-import java.util.zip.CRC32C;
-import java.nio.charset.CharacterCodingException;
-import java.io.Closeable;
-import dev.firn.FirnException;
-import java.util.zip.GZIPInputStream;
-import java.io.IOException;
-import dev.firn.internal.storage.InputFile;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import dev.firn.internal.ingest.message.Log;
-import dev.firn.internal.ingest.message.Message;
-import org.jspecify.annotations.Nullable;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.ingest.message.Refusal;
-import java.nio.charset.StandardCharsets;
-import dev.firn.internal.storage.Storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.ingest.message.Refusal;
+import dev.firn.internal.storage.InputFile;
+import dev.firn.internal.storage.Storage;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.zip.CRC32C;
+import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** The lines of a file, which may be gzipped or in UTF-16, with a checksum of those so far. */
 final class Lines implements Closeable {
@@ -42,11 +42,18 @@ final class Lines implements Closeable {
     file = storage.open(log.topic());
     try {
       InputStream raw = new BufferedInputStream(stream(file));
-      InputStream plain = firstBytes(raw) == 0x1f8b ? new BufferedInputStream(new GZIPInputStream(raw, 1 << 16)) : raw;
+      InputStream plain =
+          firstBytes(raw) == 0x1f8b
+              ? new BufferedInputStream(new GZIPInputStream(raw, 1 << 16))
+              : raw;
       int mark = firstBytes(plain);
-      in = mark == 0xfffe || mark == 0xfeff
-          ? ReaderInputStream.builder().setReader(new InputStreamReader(plain, StandardCharsets.UTF_16.newDecoder())).setCharset(UTF_8).get()
-          : plain;
+      in =
+          mark == 0xfffe || mark == 0xfeff
+              ? ReaderInputStream.builder()
+                  .setReader(new InputStreamReader(plain, StandardCharsets.UTF_16.newDecoder()))
+                  .setCharset(UTF_8)
+                  .get()
+              : plain;
     } catch (IOException e) {
       file.close();
       throw unreadable(e);
@@ -65,7 +72,9 @@ final class Lines implements Closeable {
     }
     int length = 0;
     do {
-      while (start + length < end && buffer[start + length] != '\n' && buffer[start + length] != '\r') {
+      while (start + length < end
+          && buffer[start + length] != '\n'
+          && buffer[start + length] != '\r') {
         length++;
       }
     } while (start + length == end && fill());
@@ -108,7 +117,14 @@ final class Lines implements Closeable {
   }
 
   private FirnException unreadable(IOException cause) {
-    return new FirnException("Cannot read " + log + " from line " + number + " on: " + (cause instanceof CharacterCodingException ? "it is not valid UTF-16" : cause), cause);
+    return new FirnException(
+        "Cannot read "
+            + log
+            + " from line "
+            + number
+            + " on: "
+            + (cause instanceof CharacterCodingException ? "it is not valid UTF-16" : cause),
+        cause);
   }
 
   private static int firstBytes(InputStream in) throws IOException {

@@ -1,9 +1,8 @@
 package dev.firn.internal.ingest.feed;
 
+import dev.firn.internal.ingest.message.Message;
 import java.util.ArrayList;
 import java.util.List;
-import dev.firn.internal.ingest.message.Message;
-
 import java.util.function.Predicate;
 
 /** Messages that are held to find the columns of a new table. */

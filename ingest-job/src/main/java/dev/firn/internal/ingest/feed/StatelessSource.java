@@ -1,26 +1,27 @@
 package dev.firn.internal.ingest.feed;
 
+import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.ingest.message.Event;
 import java.io.DataInput;
 import java.io.DataOutput;
-import dev.firn.internal.ingest.message.Event;
-import dev.firn.internal.flink.Serializers;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-
-import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A source whose checkpoints hold nothing, so that any savepoint fits any job. */
 interface StatelessSource extends Source<Event, Assignment, Boolean> {
   SplitEnumerator<Assignment, Boolean> enumerator(SplitEnumeratorContext<Assignment> context);
 
   @Override
-  default SplitEnumerator<Assignment, Boolean> createEnumerator(SplitEnumeratorContext<Assignment> context) {
+  default SplitEnumerator<Assignment, Boolean> createEnumerator(
+      SplitEnumeratorContext<Assignment> context) {
     return enumerator(context);
   }
 
   @Override
-  default SplitEnumerator<Assignment, Boolean> restoreEnumerator(SplitEnumeratorContext<Assignment> context, Boolean nothing) {
+  default SplitEnumerator<Assignment, Boolean> restoreEnumerator(
+      SplitEnumeratorContext<Assignment> context, Boolean nothing) {
     return enumerator(context);
   }
 
@@ -31,6 +32,7 @@ interface StatelessSource extends Source<Event, Assignment, Boolean> {
 
   @Override
   default SimpleVersionedSerializer<Boolean> getEnumeratorCheckpointSerializer() {
-    return Serializers.versionOne("the enumerator's state", DataOutput::writeBoolean, DataInput::readBoolean);
+    return Serializers.versionOne(
+        "the enumerator's state", DataOutput::writeBoolean, DataInput::readBoolean);
   }
 }

@@ -1,44 +1,51 @@
 package dev.firn.internal.ingest.feed;
 
-import java.util.ArrayList;
-import org.apache.flink.util.Collector;
-import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.firn.internal.ingest.message.Event;
-import org.apache.flink.core.io.InputStatus;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
-import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
-import org.apache.flink.connector.kafka.source.KafkaSource;
+import dev.firn.internal.ingest.message.Message;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.firn.internal.ingest.message.Message;
-import org.apache.kafka.clients.consumer.OffsetResetStrategy;
-import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
-import java.util.regex.Pattern;
 import java.util.Properties;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
+import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
+import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.util.Collector;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetResetStrategy;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import java.util.UUID;
-import static java.util.Objects.requireNonNullElse;
 
-/** The reader of Flink's Kafka connector, with marks before its records and nothing in its state. */
+/**
+ * The reader of Flink's Kafka connector, with marks before its records and nothing in its state.
+ */
 final class TopicReader implements SourceReader<Event, Assignment> {
   private final SourceReader<Event, KafkaPartitionSplit> kafka;
   private final List<Event.Mark> marks = new ArrayList<>();
 
   TopicReader(Topics topics, SourceReaderContext context) throws Exception {
     Properties properties = topics.clientProperties();
-    properties.putIfAbsent("client.id.prefix", properties.getProperty("client.id", "firn-ingest-" + UUID.randomUUID()));
+    properties.putIfAbsent(
+        "client.id.prefix",
+        properties.getProperty("client.id", "firn-ingest-" + UUID.randomUUID()));
     kafka =
         KafkaSource.<Event>builder()
             .setProperties(properties)
             // Only an enumerator would use the topics and the offsets. The builder takes from the
             // latter what to do when records are gone, which is to fail.
             .setTopicPattern(Pattern.compile(".*"))
-            .setStartingOffsets(OffsetsInitializer.offsets(Map.of(new TopicPartition("any", 0), 0L), OffsetResetStrategy.NONE))
+            .setStartingOffsets(
+                OffsetsInitializer.offsets(
+                    Map.of(new TopicPartition("any", 0), 0L), OffsetResetStrategy.NONE))
             .setDeserializer(new Messages())
             .build()
             .createReader(context);
@@ -54,7 +61,12 @@ final class TopicReader implements SourceReader<Event, Assignment> {
     logs.forEach(next -> marks.add(new Event.Mark(next.log(), next.start())));
     kafka.addSplits(
         logs.stream()
-            .map(next -> new KafkaPartitionSplit(Topics.partition(next.log()), next.start().offset(), requireNonNullElse(next.end(), KafkaPartitionSplit.NO_STOPPING_OFFSET)))
+            .map(
+                next ->
+                    new KafkaPartitionSplit(
+                        Topics.partition(next.log()),
+                        next.start().offset(),
+                        requireNonNullElse(next.end(), KafkaPartitionSplit.NO_STOPPING_OFFSET)))
             .toList());
   }
 

@@ -1,36 +1,37 @@
 package dev.firn.internal.ingest.feed;
 
-import org.apache.kafka.clients.admin.Admin;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.FirnException;
-import java.util.HashMap;
-import java.io.IOException;
-import java.time.Instant;
-import java.io.InterruptedIOException;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
-import java.util.List;
 import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.Properties;
 import dev.firn.internal.text.Secrets;
+import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.Serializable;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Properties;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.TopicPartition;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ExecutionException;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Some topics of a Kafka cluster, and what the cluster says about them.
@@ -38,15 +39,25 @@ import static java.util.Objects.requireNonNull;
  * @param pattern that the names of any further topics match
  * @param properties for Kafka's clients
  */
-public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, String> properties) implements Serializable {
+public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, String> properties)
+    implements Serializable {
   /** The offsets that a log has, from the first up to the one that comes next. */
   record Extent(String topicId, long first, long end) {}
 
   /** Under those of the user. */
   private static final Map<String, String> DEFAULTS =
-      Map.of("isolation.level", "read_committed", "allow.auto.create.topics", "false", "enable.metrics.push", "false", "default.api.timeout.ms", "30000");
+      Map.of(
+          "isolation.level",
+          "read_committed",
+          "allow.auto.create.topics",
+          "false",
+          "enable.metrics.push",
+          "false",
+          "default.api.timeout.ms",
+          "30000");
 
-  public static Topics of(List<String> names, @Nullable Pattern pattern, Map<String, String> given) {
+  public static Topics of(
+      List<String> names, @Nullable Pattern pattern, Map<String, String> given) {
     if (!given.containsKey("bootstrap.servers")) {
       throw new FirnException("Set --bootstrap-servers");
     }
@@ -70,28 +81,54 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
 
   /** Of every partition. */
   Map<Log, Extent> extents() throws IOException {
-    return ask(admin -> {
-      Set<String> all = new TreeSet<>(names);
-      if (pattern != null) {
-        admin.listTopics().names().get().stream().filter(pattern.asMatchPredicate()).forEach(all::add);
-      }
-      Map<TopicPartition, String> ids = new HashMap<>();
-      for (Map.Entry<String, KafkaFuture<TopicDescription>> topic : admin.describeTopics(all).topicNameValues().entrySet()) {
-        describe(topic.getKey(), topic.getValue()).ifPresent(found ->
-            found.partitions().forEach(partition -> ids.put(new TopicPartition(found.name(), partition.partition()), String.valueOf(found.topicId()))));
-      }
-      Map<TopicPartition, Long> first = offsets(admin, ids.keySet(), OffsetSpec.earliest());
-      Map<TopicPartition, Long> end = offsets(admin, ids.keySet(), OffsetSpec.latest());
-      Map<Log, Extent> extents = new TreeMap<>();
-      ids.forEach((partition, id) -> extents.put(log(partition), new Extent(id, requireNonNull(first.get(partition)), requireNonNull(end.get(partition)))));
-      return extents;
-    });
+    return ask(
+        admin -> {
+          Set<String> all = new TreeSet<>(names);
+          if (pattern != null) {
+            admin.listTopics().names().get().stream()
+                .filter(pattern.asMatchPredicate())
+                .forEach(all::add);
+          }
+          Map<TopicPartition, String> ids = new HashMap<>();
+          for (Map.Entry<String, KafkaFuture<TopicDescription>> topic :
+              admin.describeTopics(all).topicNameValues().entrySet()) {
+            describe(topic.getKey(), topic.getValue())
+                .ifPresent(
+                    found ->
+                        found
+                            .partitions()
+                            .forEach(
+                                partition ->
+                                    ids.put(
+                                        new TopicPartition(found.name(), partition.partition()),
+                                        String.valueOf(found.topicId()))));
+          }
+          Map<TopicPartition, Long> first = offsets(admin, ids.keySet(), OffsetSpec.earliest());
+          Map<TopicPartition, Long> end = offsets(admin, ids.keySet(), OffsetSpec.latest());
+          Map<Log, Extent> extents = new TreeMap<>();
+          ids.forEach(
+              (partition, id) ->
+                  extents.put(
+                      log(partition),
+                      new Extent(
+                          id,
+                          requireNonNull(first.get(partition)),
+                          requireNonNull(end.get(partition)))));
+          return extents;
+        });
   }
 
   /** The first offset from a time on, or a negative number where there is none. */
   Map<Log, Long> offsetsAt(Set<Log> logs, Instant time) throws IOException {
-    return ask(admin -> offsets(admin, logs.stream().map(Topics::partition).toList(), OffsetSpec.forTimestamp(time.toEpochMilli())))
-        .entrySet().stream().collect(Collectors.toMap(at -> log(at.getKey()), Map.Entry::getValue));
+    return ask(
+            admin ->
+                offsets(
+                    admin,
+                    logs.stream().map(Topics::partition).toList(),
+                    OffsetSpec.forTimestamp(time.toEpochMilli())))
+        .entrySet()
+        .stream()
+        .collect(Collectors.toMap(at -> log(at.getKey()), Map.Entry::getValue));
   }
 
   static TopicPartition partition(Log log) {
@@ -100,15 +137,29 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
 
   /** The messages of a client's causes say more than its own, and can quote a setting. */
   FirnException failure(Throwable thrown) {
-    String reasons = Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(5)
-        .filter(cause -> !(cause instanceof ExecutionException)).map(Throwable::getMessage).filter(Objects::nonNull).distinct().collect(Collectors.joining(": "));
-    return new FirnException("Cannot read from Kafka at " + properties.get("bootstrap.servers") + ": " + Secrets.of(properties).hide(reasons));
+    String reasons =
+        Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+            .limit(5)
+            .filter(cause -> !(cause instanceof ExecutionException))
+            .map(Throwable::getMessage)
+            .filter(Objects::nonNull)
+            .distinct()
+            .collect(Collectors.joining(": "));
+    return new FirnException(
+        "Cannot read from Kafka at "
+            + properties.get("bootstrap.servers")
+            + ": "
+            + // Kafka's parser of a login quotes the word at which it gives up.
+            (reasons.matches("(?is).*(jaas|control flag).*")
+                ? "'sasl.jaas.config' is missing or malformed"
+                : Secrets.of(properties).hide(reasons)));
   }
 
   /** Without the properties, which hold secrets. */
   @Override
   public String toString() {
-    return Stream.concat(names.stream(), Stream.ofNullable(pattern).map(Pattern::pattern)).collect(Collectors.joining(", "));
+    return Stream.concat(names.stream(), Stream.ofNullable(pattern).map(Pattern::pattern))
+        .collect(Collectors.joining(", "));
   }
 
   private interface Question<T> {
@@ -131,7 +182,8 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
     }
   }
 
-  private Optional<TopicDescription> describe(String name, KafkaFuture<TopicDescription> answer) throws ExecutionException, InterruptedException {
+  private Optional<TopicDescription> describe(String name, KafkaFuture<TopicDescription> answer)
+      throws ExecutionException, InterruptedException {
     try {
       return Optional.of(answer.get());
     } catch (ExecutionException e) {
@@ -139,15 +191,24 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
         throw e;
       }
       if (names.contains(name)) {
-        throw new FirnException("There is no topic '" + name + "' in Kafka at " + properties.get("bootstrap.servers"));
+        throw new FirnException(
+            "There is no topic '" + name + "' in Kafka at " + properties.get("bootstrap.servers"));
       }
       return Optional.empty();
     }
   }
 
-  private static Map<TopicPartition, Long> offsets(Admin admin, Collection<TopicPartition> partitions, OffsetSpec which) throws ExecutionException, InterruptedException {
-    return admin.listOffsets(partitions.stream().collect(Collectors.toMap(partition -> partition, unused -> which))).all().get()
-        .entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, found -> found.getValue().offset()));
+  private static Map<TopicPartition, Long> offsets(
+      Admin admin, Collection<TopicPartition> partitions, OffsetSpec which)
+      throws ExecutionException, InterruptedException {
+    return admin
+        .listOffsets(
+            partitions.stream().collect(Collectors.toMap(partition -> partition, unused -> which)))
+        .all()
+        .get()
+        .entrySet()
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, found -> found.getValue().offset()));
   }
 
   private static Log log(TopicPartition partition) {

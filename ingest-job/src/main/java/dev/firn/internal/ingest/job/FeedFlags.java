@@ -1,56 +1,76 @@
 package dev.firn.internal.ingest.job;
 
-import java.util.ArrayList;
-import java.time.DateTimeException;
+import dev.firn.FirnException;
 import dev.firn.internal.ingest.feed.Feed;
 import dev.firn.internal.ingest.feed.FileFeed;
-import dev.firn.FirnException;
-import java.util.HashMap;
-import java.io.IOException;
-import java.time.Instant;
 import dev.firn.internal.ingest.feed.KafkaFeed;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.firn.internal.storage.Locations;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.time.OffsetDateTime;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.Properties;
+import dev.firn.internal.ingest.feed.Topics;
 import dev.firn.internal.s3.S3Settings;
-import java.io.StringReader;
+import dev.firn.internal.storage.Locations;
 import dev.firn.internal.table.TableAddress;
 import dev.firn.internal.text.TextFile;
-import dev.firn.internal.ingest.feed.Topics;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
 /** The flags that say what to read. */
 final class FeedFlags {
   private static final String SERVERS = "bootstrap.servers";
 
-  @Option(names = "--topic", paramLabel = "T", split = ",", description = "A topic to read. Repeat it, or use commas, for several.")
+  @Option(
+      names = "--topic",
+      paramLabel = "T",
+      split = ",",
+      description = "A topic to read. Repeat it, or use commas, for several.")
   List<String> topics = new ArrayList<>();
 
-  @Option(names = "--topic-pattern", paramLabel = "REGEX", description = "Read every topic whose whole name matches, new ones too.")
+  @Option(
+      names = "--topic-pattern",
+      paramLabel = "REGEX",
+      description = "Read every topic whose whole name matches, new ones too.")
   @Nullable Pattern pattern;
 
-  @Option(names = "--bootstrap-servers", paramLabel = "S", description = "Kafka's brokers, as host:port.")
+  @Option(
+      names = "--bootstrap-servers",
+      paramLabel = "S",
+      description = "Kafka's brokers, as host:port.")
   @Nullable String servers;
 
-  @Option(names = "--kafka-config", paramLabel = "FILE", description = "A properties file for Kafka's clients, such as for security.")
+  @Option(
+      names = "--kafka-config",
+      paramLabel = "FILE",
+      description = "A properties file for Kafka's clients, such as for security.")
   @Nullable Path config;
 
   @Option(names = "--kafka-property", paramLabel = "KEY=VALUE", description = "One such property.")
   Map<String, String> properties = new LinkedHashMap<>();
 
-  @Option(names = "--start", paramLabel = "WHERE", description = "For the first run: earliest, latest or an instant such as 2026-01-31T00:00:00Z. Default: earliest.")
+  @Option(
+      names = "--start",
+      paramLabel = "WHERE",
+      description =
+          "For the first run: earliest, latest or an instant such as 2026-01-31T00:00:00Z. Default: earliest.")
   @Nullable String start;
 
   @Option(names = "--once", description = "End after the records that the topics have now.")
   boolean once;
 
-  @Option(names = "--file", paramLabel = "F", description = "Instead of topics, read a file of JSON Lines, and end.")
+  @Option(
+      names = "--file",
+      paramLabel = "F",
+      description = "Instead of topics, read a file of JSON Lines, and end.")
   @Nullable String file;
 
   Feed feed(TableAddress table) throws IOException {
@@ -97,9 +117,16 @@ final class FeedFlags {
     }
     try {
       // Kafka takes the times before 1970 for codes.
-      return start.equalsIgnoreCase("latest") ? Instant.MAX : Instant.ofEpochMilli(Math.max(0, OffsetDateTime.parse(start).toInstant().toEpochMilli()));
+      return start.equalsIgnoreCase("latest")
+          ? Instant.MAX
+          : Instant.ofEpochMilli(
+              Math.max(0, OffsetDateTime.parse(start).toInstant().toEpochMilli()));
     } catch (DateTimeException | ArithmeticException e) {
-      throw new FirnException("--start must be earliest, latest or an instant such as 2026-01-31T00:00:00Z, not '" + start + "'", e);
+      throw new FirnException(
+          "--start must be earliest, latest or an instant such as 2026-01-31T00:00:00Z, not '"
+              + start
+              + "'",
+          e);
     }
   }
 }

@@ -1,33 +1,33 @@
 package dev.firn.internal.ingest.job;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.function.Consumer;
-import dev.firn.internal.ingest.ledger.Counts;
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.ingest.decode.Decoding;
-import java.time.Duration;
-import dev.firn.internal.ingest.feed.Feed;
 import dev.firn.FirnException;
-import dev.firn.internal.metadata.History;
-import java.io.IOException;
+import dev.firn.internal.flink.Declaration;
+import dev.firn.internal.flink.TableFlags;
+import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.feed.Feed;
+import dev.firn.internal.ingest.ledger.Counts;
+import dev.firn.internal.ingest.ledger.Opening;
+import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.ledger.Tables;
 import dev.firn.internal.ingest.write.IngestGraph;
 import dev.firn.internal.ingest.write.IngestPlan;
-import java.util.List;
-import java.util.Map;
-import dev.firn.internal.ingest.ledger.Opening;
-import java.util.Optional;
-import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.metadata.History;
+import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.sink.SinkOptions;
 import dev.firn.internal.sink.SinkPlan;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.SnapshotRef;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.flink.TableFlags;
-import dev.firn.internal.ingest.ledger.Tables;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** A job that has been added to an environment, and what it has committed since. */
 public final class Ingest {
@@ -42,11 +42,17 @@ public final class Ingest {
     sequenceNumber = main.metadata().history().lastSequenceNumber();
   }
 
-  /** Creates the tables if they are missing, and refuses now whatever the job would refuse at its start. */
-  public static Ingest addTo(StreamExecutionEnvironment env, IngestFlags flags, Consumer<String> progress) throws IOException {
+  /**
+   * Creates the tables if they are missing, and refuses now whatever the job would refuse at its
+   * start.
+   */
+  public static Ingest addTo(
+      StreamExecutionEnvironment env, IngestFlags flags, Consumer<String> progress)
+      throws IOException {
     flags.check();
     TableAddress address = TableFlags.table(flags.table, flags.catalog);
-    TableAddress second = flags.quarantine == null ? null : TableFlags.table(flags.quarantine, flags.catalog);
+    TableAddress second =
+        flags.quarantine == null ? null : TableFlags.table(flags.quarantine, flags.catalog);
     if (address.equals(second)) {
       throw new FirnException("--quarantine must be another table than --table");
     }
@@ -56,10 +62,19 @@ public final class Ingest {
     SinkOptions sinkOptions = new SinkOptions(options);
 
     Optional<Table> existing = address.find();
-    Table main = existing.isPresent() ? existing.get() : new NewTable(flags, feed, decoding, progress).create(address);
+    Table main =
+        existing.isPresent()
+            ? existing.get()
+            : new NewTable(flags, feed, decoding, progress).create(address);
     check(main, flags, decoding);
     SinkPlan sink = sinkOptions.plan(address, main.metadata(), main.metadata().schema());
-    Tables tables = new Tables(flags.name, address, sink.tableUuid(), sink.commit().retryPolicy(), second == null ? null : Quarantine.openOrCreate(second));
+    Tables tables =
+        new Tables(
+            flags.name,
+            address,
+            sink.tableUuid(),
+            sink.commit().retryPolicy(),
+            second == null ? null : Quarantine.openOrCreate(second));
     new Opening(tables, flags.acceptedLoss, flags.acceptedReplay, progress).prepare(feed);
 
     if (flags.parallelism != null) {
@@ -67,7 +82,11 @@ public final class Ingest {
     }
     // The end of an input vouches for nothing that comes after it.
     Duration idleTimeout = feed.isBounded() ? null : flags.idleTimeout;
-    IngestGraph.addTo(env, feed, new IngestPlan(tables, sink, options, decoding, !flags.noEvolution, idleTimeout), flags.interval);
+    IngestGraph.addTo(
+        env,
+        feed,
+        new IngestPlan(tables, sink, options, decoding, !flags.noEvolution, idleTimeout),
+        flags.interval);
     return new Ingest(tables);
   }
 
@@ -81,7 +100,9 @@ public final class Ingest {
     List<Snapshot> snapshots = new ArrayList<>(history.ancestors(SnapshotRef.MAIN));
     Collections.reverse(snapshots);
     for (Snapshot snapshot : snapshots) {
-      if (snapshot.sequenceNumber() > sequenceNumber && tables.sink().name().equals(snapshot.summary().get("firn.sink-id")) && Counts.of(snapshot).read() > 0) {
+      if (snapshot.sequenceNumber() > sequenceNumber
+          && tables.sink().name().equals(snapshot.summary().get("firn.sink-id"))
+          && Counts.of(snapshot).read() > 0) {
         progress.accept("Snapshot " + snapshot.snapshotId() + ": " + Counts.of(snapshot));
         total = total.plus(Counts.of(snapshot));
       }
@@ -94,9 +115,12 @@ public final class Ingest {
     main.checkWritable();
     Schema schema = main.metadata().schema();
     if (!schema.identifierFieldIds().isEmpty()) {
-      throw new FirnException(main + " has a primary key, and the ingest job only appends. Write change data with an INSERT in Flink SQL");
+      throw new FirnException(
+          main
+              + " has a primary key, and the ingest job only appends. Write change data with an INSERT in Flink SQL");
     }
-    new Declaration(schema.struct(), flags.partitioning, flags.tableProperties).check(main.metadata(), Declaration.Use.WRITE);
+    new Declaration(schema.struct(), flags.partitioning, flags.tableProperties)
+        .check(main.metadata(), Declaration.Use.WRITE);
     decoding.check(schema.struct(), !flags.noEvolution);
   }
 }

@@ -1,28 +1,40 @@
 package dev.firn.internal.ingest.job;
 
-import dev.firn.internal.ingest.decode.Decoding;
-import java.time.Duration;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.firn.FirnException;
+import dev.firn.internal.flink.TableFlags;
+import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.sink.SinkOptions;
+import dev.firn.internal.sink.input.RowSize;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.firn.internal.sink.input.RowSize;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.flink.TableFlags;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** The flags of {@code firn ingest} and of the job's jar. */
 public final class IngestFlags {
   private static final List<String> SINK_OPTIONS =
-      List.of("commit-timeout", "compression-codec", "compression-level", "max-spill-size", "record-watermark", "target-file-size-bytes", "write-buffer-size");
+      List.of(
+          "commit-timeout",
+          "compression-codec",
+          "compression-level",
+          "max-spill-size",
+          "record-watermark",
+          "target-file-size-bytes",
+          "write-buffer-size");
 
-  @Option(names = "--table", paramLabel = "TABLE", required = true, description = "The table's directory, or its name in a catalog. It is created if missing.")
+  @Option(
+      names = "--table",
+      paramLabel = "TABLE",
+      required = true,
+      description = "The table's directory, or its name in a catalog. It is created if missing.")
   String table = "";
 
   @Option(names = "--catalog", paramLabel = "FILE", description = TableFlags.CATALOG)
@@ -30,13 +42,23 @@ public final class IngestFlags {
 
   @Mixin FeedFlags feed = new FeedFlags();
 
-  @Option(names = "--partitioning", paramLabel = "P", description = "Such as 'day(properties.time)', which also names the event time.")
+  @Option(
+      names = "--partitioning",
+      paramLabel = "P",
+      description = "Such as 'day(properties.time)', which also names the event time.")
   @Nullable String partitioning;
 
-  @Option(names = "--event-time", paramLabel = "COLUMN", description = "The event time, where the partitioning does not name it.")
+  @Option(
+      names = "--event-time",
+      paramLabel = "COLUMN",
+      description = "The event time, where the partitioning does not name it.")
   @Nullable String eventTime;
 
-  @Option(names = "--quarantine", paramLabel = "TABLE", description = "Where records go that cannot be stored. Without it, one of them fails the job.")
+  @Option(
+      names = "--quarantine",
+      paramLabel = "TABLE",
+      description =
+          "Where records go that cannot be stored. Without it, one of them fails the job.")
   @Nullable String quarantine;
 
   @Option(names = "--no-evolution", description = "Never change the table's columns.")
@@ -44,31 +66,59 @@ public final class IngestFlags {
 
   @Mixin RecordFlags records = new RecordFlags();
 
-  @Option(names = "--commit-interval", paramLabel = "D", description = "The time between snapshots. Default: Flink's checkpoint interval, or 10s.")
+  @Option(
+      names = "--commit-interval",
+      paramLabel = "D",
+      description = "The time between snapshots. Default: Flink's checkpoint interval, or 10s.")
   @Nullable Duration interval;
 
-  @Option(names = "--watermark-delay", paramLabel = "D", description = "How far records may be out of order within a partition. Default: 1min.")
+  @Option(
+      names = "--watermark-delay",
+      paramLabel = "D",
+      description = "How far records may be out of order within a partition. Default: 1min.")
   Duration watermarkDelay = Duration.ofMinutes(1);
 
-  @Option(names = "--idle-timeout", paramLabel = "D", description = "After this, a quiet partition no longer holds the watermark back. Default: 1min.")
+  @Option(
+      names = "--idle-timeout",
+      paramLabel = "D",
+      description =
+          "After this, a quiet partition no longer holds the watermark back. Default: 1min.")
   Duration idleTimeout = Duration.ofMinutes(1);
 
-  @Option(names = "--parallelism", paramLabel = "N", description = "How many subtasks read and write. Default: Flink's.")
+  @Option(
+      names = "--parallelism",
+      paramLabel = "N",
+      description = "How many subtasks read and write. Default: Flink's.")
   @Nullable Integer parallelism;
 
-  @Option(names = "--table-property", paramLabel = "KEY=VALUE", description = "A property of the table, such as format-version=3.")
+  @Option(
+      names = "--table-property",
+      paramLabel = "KEY=VALUE",
+      description = "A property of the table, such as format-version=3.")
   Map<String, String> tableProperties = new LinkedHashMap<>();
 
-  @Option(names = "--sink-option", paramLabel = "KEY=VALUE", description = "An option of the sink, such as write-buffer-size=256mb.")
+  @Option(
+      names = "--sink-option",
+      paramLabel = "KEY=VALUE",
+      description = "An option of the sink, such as write-buffer-size=256mb.")
   Map<String, String> givenSinkOptions = new LinkedHashMap<>();
 
-  @Option(names = "--name", paramLabel = "NAME", description = "Under which the table keeps this job's offsets. Default: default.")
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      description = "Under which the table keeps this job's offsets. Default: default.")
   String name = "default";
 
-  @Option(names = "--accept-loss", paramLabel = "SNAPSHOT", description = "Go on although records are gone. The refusal names the snapshot.")
+  @Option(
+      names = "--accept-loss",
+      paramLabel = "SNAPSHOT",
+      description = "Go on although records are gone. The refusal names the snapshot.")
   @Nullable Long acceptedLoss;
 
-  @Option(names = "--accept-replay", paramLabel = "SNAPSHOT", description = "Read again what a rollback has removed. The refusal names the snapshot.")
+  @Option(
+      names = "--accept-replay",
+      paramLabel = "SNAPSHOT",
+      description = "Read again what a rollback has removed. The refusal names the snapshot.")
   @Nullable Long acceptedReplay;
 
   void check() {
@@ -86,13 +136,23 @@ public final class IngestFlags {
     }
     for (String key : givenSinkOptions.keySet()) {
       if (!SINK_OPTIONS.contains(key) && !key.startsWith(SinkOptions.SNAPSHOT_PROPERTY)) {
-        throw new FirnException("--sink-option takes " + String.join(", ", SINK_OPTIONS) + " and " + SinkOptions.SNAPSHOT_PROPERTY + "NAME, not '" + key + "'");
+        throw new FirnException(
+            "--sink-option takes "
+                + String.join(", ", SINK_OPTIONS)
+                + " and "
+                + SinkOptions.SNAPSHOT_PROPERTY
+                + "NAME, not '"
+                + key
+                + "'");
       }
     }
   }
 
   Decoding decoding() {
-    return records.decoding(requireNonNullElse(partitioning, ""), Optional.ofNullable(eventTime), feed.kafkaProperties());
+    return records.decoding(
+        requireNonNullElse(partitioning, ""),
+        Optional.ofNullable(eventTime),
+        feed.kafkaProperties());
   }
 
   Map<String, String> sinkOptions(Decoding decoding) {

@@ -1,77 +1,120 @@
 package dev.firn.internal.ingest.job;
 
-import java.util.ArrayList;
-import dev.firn.internal.ingest.avro.AvroFormat;
-import dev.firn.internal.ingest.decode.Decoding;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.firn.FirnException;
+import dev.firn.internal.ingest.avro.AvroFormat;
+import dev.firn.internal.ingest.avro.Registry;
+import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Format;
-import dev.firn.internal.ingest.shape.Hints;
+import dev.firn.internal.ingest.decode.Metadata;
+import dev.firn.internal.ingest.decode.Times;
 import dev.firn.internal.ingest.json.JsonFormat;
+import dev.firn.internal.ingest.shape.Hints;
 import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.text.TextFile;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.configuration.MemorySize;
-import dev.firn.internal.ingest.decode.Metadata;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.firn.internal.ingest.avro.Registry;
-import dev.firn.internal.text.TextFile;
-import dev.firn.internal.ingest.decode.Times;
-import java.time.ZoneId;
 
 /** The flags that say how records become rows. */
 final class RecordFlags {
   private static final int MAX_DEPTH = 100;
   private static final long MAX_MESSAGE_BYTES = 128 << 20;
 
-  @Option(names = "--avro-schema", paramLabel = "FILE", description = "The records are binary Avro of this schema. Default: JSON.")
+  @Option(
+      names = "--avro-schema",
+      paramLabel = "FILE",
+      description = "The records are binary Avro of this schema. Default: JSON.")
   @Nullable Path avroSchema;
 
-  @Option(names = "--schema-registry", paramLabel = "URL", description = "The records are Avro in Confluent's wire format.")
+  @Option(
+      names = "--schema-registry",
+      paramLabel = "URL",
+      description = "The records are Avro in Confluent's wire format.")
   @Nullable String registry;
 
-  @Option(names = "--metadata", paramLabel = "LIST", split = ",", description = "Columns to add, of key, topic, partition, offset and timestamp.")
+  @Option(
+      names = "--metadata",
+      paramLabel = "LIST",
+      split = ",",
+      description = "Columns to add, of key, topic, partition, offset and timestamp.")
   List<Metadata> metadata = new ArrayList<>();
 
-  @Option(names = "--column", paramLabel = "NAME=TYPE", description = "The type of a column, such as price=decimal(12,2) or tags=map<string,string>.")
+  @Option(
+      names = "--column",
+      paramLabel = "NAME=TYPE",
+      description = "The type of a column, such as price=decimal(12,2) or tags=map<string,string>.")
   Map<String, String> columns = new LinkedHashMap<>();
 
-  @Option(names = "--time-unit", paramLabel = "UNIT", description = "That of epoch numbers: s, ms, us or ns. Default: the one that gives a year from 1980 to 2099.")
+  @Option(
+      names = "--time-unit",
+      paramLabel = "UNIT",
+      description =
+          "That of epoch numbers: s, ms, us or ns. Default: the one that gives a year from 1980 to 2099.")
   Times.@Nullable Unit unit;
 
-  @Option(names = "--time-zone", paramLabel = "ZONE", description = "That of times without an offset, such as UTC or Europe/Paris.")
+  @Option(
+      names = "--time-zone",
+      paramLabel = "ZONE",
+      description = "That of times without an offset, such as UTC or Europe/Paris.")
   @Nullable ZoneId zone;
 
-  @Option(names = "--cut-nanos", description = "Drop the digits of a time that are finer than its column.")
+  @Option(
+      names = "--cut-nanos",
+      description = "Drop the digits of a time that are finer than its column.")
   boolean cutsNanos;
 
-  @Option(names = "--max-columns", paramLabel = "N", description = "Add no column beyond this many, nested ones included. Default: 1000.")
+  @Option(
+      names = "--max-columns",
+      paramLabel = "N",
+      description = "Add no column beyond this many, nested ones included. Default: 1000.")
   int maxColumns = 1_000;
 
-  @Option(names = "--max-depth", paramLabel = "N", description = "The levels of objects and arrays in a record. Default: 20.")
+  @Option(
+      names = "--max-depth",
+      paramLabel = "N",
+      description = "The levels of objects and arrays in a record. Default: 20.")
   int maxDepth = 20;
 
-  @Option(names = "--max-message-size", paramLabel = "SIZE", description = "That of a record's value. Default: 8mb.")
+  @Option(
+      names = "--max-message-size",
+      paramLabel = "SIZE",
+      description = "That of a record's value. Default: 8mb.")
   String maxMessageSize = "8mb";
 
   boolean isAvro() {
     return avroSchema != null || registry != null;
   }
 
-  Decoding decoding(String partitioning, Optional<String> eventTime, Map<String, String> kafkaProperties) {
+  Decoding decoding(
+      String partitioning, Optional<String> eventTime, Map<String, String> kafkaProperties) {
     if (maxColumns < 1 || maxDepth < 1 || maxDepth > MAX_DEPTH) {
-      throw new FirnException("--max-columns must be at least 1, and --max-depth from 1 to " + MAX_DEPTH);
+      throw new FirnException(
+          "--max-columns must be at least 1, and --max-depth from 1 to " + MAX_DEPTH);
     }
     Limits limits = new Limits(maxColumns, maxDepth, messageBytes());
     Hints hints = Hints.of(columns, partitioning, eventTime);
+    for (Metadata column : metadata) {
+      if (!column.fits(requireNonNullElse(hints.declared(column.column()), column.type()))) {
+        throw new FirnException("--column cannot give '" + column.column() + "' that type");
+      }
+    }
     Times times = new Times(unit, zone, cutsNanos);
     Format format =
         isAvro()
             ? new AvroFormat(
-                avroSchema == null ? null : AvroFormat.parse(TextFile.read(avroSchema, "Avro schema"), avroSchema.toString()),
+                avroSchema == null
+                    ? null
+                    : AvroFormat.parse(
+                        TextFile.read(avroSchema, "Avro schema"), avroSchema.toString()),
                 registry == null ? null : new Registry(registry, kafkaProperties),
                 limits,
                 times)
@@ -80,7 +123,10 @@ final class RecordFlags {
   }
 
   private int messageBytes() {
-    String advice = "--max-message-size must be a size such as 8mb, of at most 128mb, not '" + maxMessageSize + "'";
+    String advice =
+        "--max-message-size must be a size such as 8mb, of at most 128mb, not '"
+            + maxMessageSize
+            + "'";
     try {
       long bytes = MemorySize.parseBytes(maxMessageSize);
       if (bytes < 1 || bytes > MAX_MESSAGE_BYTES) {

@@ -1,28 +1,27 @@
 package dev.firn.internal.ingest.json;
 
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.FirnException;
-import dev.firn.internal.ingest.decode.Format;
-import dev.firn.internal.ingest.shape.Hints;
-import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.firn.internal.ingest.shape.Limits;
-import org.jspecify.annotations.Nullable;
-import dev.firn.internal.ingest.shape.Shape;
-import java.nio.charset.StandardCharsets;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
-import dev.firn.internal.ingest.decode.Times;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.decode.Format;
+import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.ingest.shape.Hints;
+import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.ingest.shape.Shape;
+import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.vector.Utf8;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
 
 /** One JSON object to a message, in UTF-8 or, after a byte-order mark, in UTF-16. */
 public final class JsonFormat implements Format {
@@ -94,16 +93,27 @@ public final class JsonFormat implements Format {
           throw new FirnException("It has more than one JSON value");
         }
       } catch (JsonProcessingException | NumberFormatException | ArithmeticException e) {
-        throw in.getParsingContext().getNestingDepth() > limits.depth() ? limits.tooDeep() : malformed(e, in);
+        throw in.getParsingContext().getNestingDepth() > limits.depth()
+            ? limits.tooDeep()
+            : malformed(e, in);
       }
     }
   }
 
   private static FirnException malformed(Exception cause, JsonParser in) {
-    String problem = cause instanceof JsonProcessingException json ? json.getOriginalMessage() : cause.toString();
+    String problem =
+        cause instanceof JsonProcessingException json
+            ? json.getOriginalMessage()
+            : cause.toString();
     // Jackson goes on to speak of its own settings.
     return new FirnException(
-        "It is not valid JSON near byte " + in.currentLocation().getByteOffset() + ": " + problem.replaceFirst("(?s)( \\((start marker|for \\w+ starting)|: enable `|, from `| \\(not recognized as).*", ""), cause);
+        "It is not valid JSON near byte "
+            + in.currentLocation().getByteOffset()
+            + ": "
+            + problem.replaceFirst(
+                "(?s)( \\((start marker|for \\w+ starting)|: enable `|, from `| \\(not recognized as).*",
+                ""),
+        cause);
   }
 
   /** Jackson would let overlong and surrogate forms pass. */
@@ -113,17 +123,27 @@ public final class JsonFormat implements Format {
     }
     try {
       if (value.length > 1 && (value[0] ^ value[1]) == 1 && (value[0] & 0xfe) == 0xfe) {
-        return StandardCharsets.UTF_16.newDecoder().decode(ByteBuffer.wrap(value)).toString().getBytes(UTF_8);
+        return StandardCharsets.UTF_16
+            .newDecoder()
+            .decode(ByteBuffer.wrap(value))
+            .toString()
+            .getBytes(UTF_8);
       }
     } catch (CharacterCodingException e) {
       throw new FirnException("It is not valid UTF-16", e);
     }
-    throw new FirnException("It is not valid UTF-8" + (value[0] == 0 ? ". If it is Avro, set --schema-registry" : ""));
+    throw new FirnException(
+        "It is not valid UTF-8" + (value[0] == 0 ? ". If it is Avro, set --schema-registry" : ""));
   }
 
   /** After any byte-order mark. */
   private static int start(byte[] text) {
-    return text.length >= 3 && text[0] == (byte) 0xef && text[1] == (byte) 0xbb && text[2] == (byte) 0xbf ? 3 : 0;
+    return text.length >= 3
+            && text[0] == (byte) 0xef
+            && text[1] == (byte) 0xbb
+            && text[2] == (byte) 0xbf
+        ? 3
+        : 0;
   }
 
   private JsonFactory factory() {
@@ -135,7 +155,11 @@ public final class JsonFormat implements Format {
               .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
               .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
               .streamReadConstraints(
-                  StreamReadConstraints.builder().maxNestingDepth(limits.depth()).maxNumberLength(MAX_NUMBER_CHARS).maxStringLength(Integer.MAX_VALUE).build())
+                  StreamReadConstraints.builder()
+                      .maxNestingDepth(limits.depth())
+                      .maxNumberLength(MAX_NUMBER_CHARS)
+                      .maxStringLength(Integer.MAX_VALUE)
+                      .build())
               .build();
     }
     return factory;

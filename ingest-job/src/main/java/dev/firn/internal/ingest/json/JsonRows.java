@@ -1,24 +1,25 @@
 package dev.firn.internal.ingest.json;
 
-import java.util.Arrays;
-import java.math.BigDecimal;
-import dev.firn.internal.sink.input.CheckedColumn;
-import java.util.HashSet;
-import dev.firn.internal.ingest.shape.Hints;
-import java.io.IOException;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.firn.internal.ingest.decode.Members;
-import org.jspecify.annotations.Nullable;
-import dev.firn.internal.ingest.decode.Numbers;
-import dev.firn.internal.schema.PrimitiveType;
 import com.fasterxml.jackson.core.io.SerializedString;
-import java.util.Set;
+import dev.firn.internal.ingest.decode.Members;
+import dev.firn.internal.ingest.decode.Numbers;
 import dev.firn.internal.ingest.decode.Texts;
 import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.ingest.shape.Hints;
+import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Type;
 import dev.firn.internal.schema.ValueText;
-import static java.util.Objects.requireNonNull;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Appends JSON to column vectors as its tokens come. */
 final class JsonRows {
@@ -48,7 +49,11 @@ final class JsonRows {
       boolean isDeclared = declared || hints.declared(column.name()) != null;
       takesAll = isDeclared && kind == Type.Kind.STRING;
       children = new Node[column.children.size()];
-      Arrays.setAll(children, i -> new Node(column.children.get(i), column.type.fields().get(i).name(), hints, isDeclared));
+      Arrays.setAll(
+          children,
+          i ->
+              new Node(
+                  column.children.get(i), column.type.fields().get(i).name(), hints, isDeclared));
     }
   }
 
@@ -91,7 +96,9 @@ final class JsonRows {
     } else if (token.isBoolean()) {
       throw column.misfit(in.getText(), "it is a boolean");
     } else {
-      throw token == JsonToken.START_ARRAY ? column.misfit("[...]", "it is an array") : column.misfit("{...}", "it is an object");
+      throw token == JsonToken.START_ARRAY
+          ? column.misfit("[...]", "it is an array")
+          : column.misfit("{...}", "it is an object");
     }
   }
 
@@ -103,7 +110,9 @@ final class JsonRows {
     int set = 0;
     while (true) {
       int position = previous == null ? node.first : previous.next;
-      if (children.length == 0 ? in.nextToken() == null : in.nextFieldName(children[position].key)) {
+      if (children.length == 0
+          ? in.nextToken() == null
+          : in.nextFieldName(children[position].key)) {
         in.nextToken();
       } else if (in.currentToken() == JsonToken.END_OBJECT) {
         break;
@@ -121,7 +130,9 @@ final class JsonRows {
       }
       previous = children[position];
       JsonToken token = in.currentToken();
-      if (token == JsonToken.VALUE_NUMBER_FLOAT && members.fractionsOf(position) != position && isFraction(in)) {
+      if (token == JsonToken.VALUE_NUMBER_FLOAT
+          && members.fractionsOf(position) != position
+          && isFraction(in)) {
         position = members.fractionsOf(position);
       }
       members.checkFirst(position);
@@ -192,7 +203,8 @@ final class JsonRows {
   }
 
   private void number(Node node, JsonParser in, JsonToken token) throws IOException {
-    if (token == JsonToken.VALUE_NUMBER_INT && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
+    if (token == JsonToken.VALUE_NUMBER_INT
+        && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
       Numbers.append(node.column, in.getLongValue(), times);
     } else if (node.kind == Type.Kind.DOUBLE || node.kind == Type.Kind.FLOAT) {
       Numbers.append(node.column, floatingPoint(node.column, in, token));
@@ -204,12 +216,14 @@ final class JsonRows {
   }
 
   /** A fraction means the nearest double, but a whole number means all its digits. */
-  private static double floatingPoint(CheckedColumn column, JsonParser in, JsonToken token) throws IOException {
+  private static double floatingPoint(CheckedColumn column, JsonParser in, JsonToken token)
+      throws IOException {
     double value = in.getDoubleValue();
     if (Double.isInfinite(value) && !in.getText().contains("I")) {
       throw column.misfit(in.getText(), "it is out of range");
     }
-    if (token == JsonToken.VALUE_NUMBER_INT && BigDecimal.valueOf(value).compareTo(new BigDecimal(in.getText())) != 0) {
+    if (token == JsonToken.VALUE_NUMBER_INT
+        && BigDecimal.valueOf(value).compareTo(new BigDecimal(in.getText())) != 0) {
       throw column.misfit(in.getText(), "it would have to be rounded");
     }
     return value;

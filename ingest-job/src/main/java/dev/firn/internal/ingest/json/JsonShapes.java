@@ -1,16 +1,16 @@
 package dev.firn.internal.ingest.json;
 
-import java.math.BigDecimal;
-import dev.firn.internal.ingest.shape.Hints;
-import java.io.IOException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.firn.internal.schema.MapType;
-import org.jspecify.annotations.Nullable;
 import dev.firn.internal.ingest.decode.Numbers;
-import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.ingest.shape.Hints;
 import dev.firn.internal.ingest.shape.Shape;
+import dev.firn.internal.schema.MapType;
+import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Type;
+import java.io.IOException;
+import java.math.BigDecimal;
+import org.jspecify.annotations.Nullable;
 
 /** Notes what a JSON record holds. Only samples and records that did not fit come this way. */
 record JsonShapes(JsonParser in, Hints hints) {
@@ -23,7 +23,9 @@ record JsonShapes(JsonParser in, Hints hints) {
     shape.noteGuessed();
     if (token == JsonToken.VALUE_NULL) {
       shape.noteNull();
-    } else if (known == null ? hints.declared(shape.path()) != null : known instanceof PrimitiveType && token.isStructStart()) {
+    } else if (known == null
+        ? hints.declared(shape.path()) != null
+        : known instanceof PrimitiveType && token.isStructStart()) {
       // The column's type is settled, whatever is within.
       in.skipChildren();
       shape.note(PrimitiveType.STRING);
@@ -62,15 +64,19 @@ record JsonShapes(JsonParser in, Hints hints) {
     Type.Kind kind = known == null ? Type.Kind.UNKNOWN : known.kind();
     boolean spelledWhole = in.currentToken() == JsonToken.VALUE_NUMBER_INT;
     if (kind == Type.Kind.FLOAT) {
-      shape.note(Numbers.fitsFloat(in.getDoubleValue()) ? PrimitiveType.FLOAT : PrimitiveType.DOUBLE);
-    } else if (spelledWhole && kind != Type.Kind.DECIMAL && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
+      shape.note(
+          Numbers.fitsFloat(in.getDoubleValue()) ? PrimitiveType.FLOAT : PrimitiveType.DOUBLE);
+    } else if (spelledWhole
+        && kind != Type.Kind.DECIMAL
+        && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
       shape.noteWhole(in.getLongValue());
     } else if (in.isNaN()) {
       shape.note(PrimitiveType.DOUBLE);
     } else if (spelledWhole || kind == Type.Kind.DECIMAL) {
       BigDecimal value = in.getDecimalValue();
       long digits = Math.max(1, (long) value.precision() - value.scale());
-      shape.note(digits > MAX_DIGITS ? PrimitiveType.DOUBLE : PrimitiveType.decimal((int) digits, 0));
+      shape.note(
+          digits > MAX_DIGITS ? PrimitiveType.DOUBLE : PrimitiveType.decimal((int) digits, 0));
     } else if ((kind == Type.Kind.INT || kind == Type.Kind.LONG) && !JsonRows.isFraction(in)) {
       shape.noteWhole((long) in.getDoubleValue());
     } else {

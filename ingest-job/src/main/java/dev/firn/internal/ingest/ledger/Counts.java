@@ -1,12 +1,11 @@
 package dev.firn.internal.ingest.ledger;
 
+import dev.firn.internal.metadata.Snapshot;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;
-import dev.firn.internal.metadata.Snapshot;
-
 import java.util.function.ToLongFunction;
 
 /** What became of some records. Every snapshot of the job says so. */
@@ -16,30 +15,63 @@ public record Counts(long read, long written, long quarantined, long tombstones)
 
   public Counts {
     if (read != written + quarantined + tombstones) {
-      throw new IllegalStateException("Of " + read + " records, " + written + " are written, " + quarantined + " quarantined and " + tombstones + " tombstones");
+      throw new IllegalStateException(
+          "Of "
+              + read
+              + " records, "
+              + written
+              + " are written, "
+              + quarantined
+              + " quarantined and "
+              + tombstones
+              + " tombstones");
     }
   }
 
   public static Counts of(Snapshot snapshot) {
-    ToLongFunction<String> count = key -> Long.parseLong(snapshot.summary().getOrDefault(PREFIX + key, "0"));
-    return new Counts(count.applyAsLong("read"), count.applyAsLong("written"), count.applyAsLong("quarantined"), count.applyAsLong("tombstones"));
+    ToLongFunction<String> count =
+        key -> Long.parseLong(snapshot.summary().getOrDefault(PREFIX + key, "0"));
+    return new Counts(
+        count.applyAsLong("read"),
+        count.applyAsLong("written"),
+        count.applyAsLong("quarantined"),
+        count.applyAsLong("tombstones"));
   }
 
   public Counts plus(Counts other) {
-    return new Counts(read + other.read, written + other.written, quarantined + other.quarantined, tombstones + other.tombstones);
+    return new Counts(
+        read + other.read,
+        written + other.written,
+        quarantined + other.quarantined,
+        tombstones + other.tombstones);
   }
 
   Map<String, String> summary() {
-    return Map.of(PREFIX + "read", String.valueOf(read), PREFIX + "written", String.valueOf(written), PREFIX + "quarantined", String.valueOf(quarantined), PREFIX + "tombstones", String.valueOf(tombstones));
+    return Map.of(
+        PREFIX + "read",
+        String.valueOf(read),
+        PREFIX + "written",
+        String.valueOf(written),
+        PREFIX + "quarantined",
+        String.valueOf(quarantined),
+        PREFIX + "tombstones",
+        String.valueOf(tombstones));
   }
 
   @Override
   public String toString() {
-    return String.format(Locale.ROOT, "%,d read: %,d written, %,d quarantined, %,d tombstones", read, written, quarantined, tombstones);
+    return String.format(
+        Locale.ROOT,
+        "%,d read: %,d written, %,d quarantined, %,d tombstones",
+        read,
+        written,
+        quarantined,
+        tombstones);
   }
 
   static void write(DataOutput out, Counts counts) throws IOException {
-    for (long count : new long[] {counts.read, counts.written, counts.quarantined, counts.tombstones}) {
+    for (long count :
+        new long[] {counts.read, counts.written, counts.quarantined, counts.tombstones}) {
       out.writeLong(count);
     }
   }

@@ -1,17 +1,17 @@
 package dev.firn.internal.ingest.ledger;
 
-import java.util.Collection;
-import java.util.stream.Collectors;
+import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.manifest.DataFileCodec;
 import java.io.DataInput;
 import java.io.DataOutput;
-import java.util.HashMap;
 import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
-import dev.firn.internal.ingest.message.Log;
 import java.util.Map;
-import dev.firn.internal.flink.Serializers;
+import java.util.stream.Collectors;
 
 /** An account of some spans, with the files of the records in them that could not be stored. */
 public record Entry(Map<Log, Span> spans, Counts counts, List<DataFile> quarantined) {
@@ -25,8 +25,14 @@ public record Entry(Map<Log, Span> spans, Counts counts, List<DataFile> quaranti
   /** The entries of each log must be in order. */
   static Entry sum(Collection<Entry> entries) {
     Map<Log, Span> spans = new HashMap<>();
-    entries.forEach(entry -> entry.spans.forEach((log, span) -> spans.merge(log, span, (first, next) -> first.then(next, log))));
-    return new Entry(spans, entries.stream().map(Entry::counts).reduce(Counts.NONE, Counts::plus), entries.stream().flatMap(entry -> entry.quarantined.stream()).toList());
+    entries.forEach(
+        entry ->
+            entry.spans.forEach(
+                (log, span) -> spans.merge(log, span, (first, next) -> first.then(next, log))));
+    return new Entry(
+        spans,
+        entries.stream().map(Entry::counts).reduce(Counts.NONE, Counts::plus),
+        entries.stream().flatMap(entry -> entry.quarantined.stream()).toList());
   }
 
   Map<String, String> summary() {
@@ -36,17 +42,21 @@ public record Entry(Map<Log, Span> spans, Counts counts, List<DataFile> quaranti
   }
 
   public static void write(DataOutput out, Entry entry) throws IOException {
-    Serializers.writeList(out, List.copyOf(entry.spans.entrySet()), (to, span) -> {
-      Log.write(to, span.getKey());
-      Span.write(to, span.getValue());
-    });
+    Serializers.writeList(
+        out,
+        List.copyOf(entry.spans.entrySet()),
+        (to, span) -> {
+          Log.write(to, span.getKey());
+          Span.write(to, span.getValue());
+        });
     Counts.write(out, entry.counts);
     Serializers.writeList(out, entry.quarantined, DataFileCodec::write);
   }
 
   public static Entry read(DataInput in) throws IOException {
     return new Entry(
-        Serializers.readList(in, from -> Map.entry(Log.read(from), Span.read(from))).stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
+        Serializers.readList(in, from -> Map.entry(Log.read(from), Span.read(from))).stream()
+            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
         Counts.read(in),
         Serializers.readList(in, DataFileCodec::read));
   }

@@ -1,36 +1,36 @@
 package dev.firn.internal.ingest.ledger;
 
-import java.util.ArrayList;
-import dev.firn.internal.commit.Attempt;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.FirnException;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
-import java.util.NavigableMap;
-import dev.firn.internal.commit.Operation;
-import java.util.Optional;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.sink.commit.Rider;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.progress.Stamp;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.metadata.TableMetadata;
-import java.util.UUID;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.FirnException;
+import dev.firn.internal.commit.Attempt;
+import dev.firn.internal.commit.CommitLoop;
+import dev.firn.internal.commit.Operation;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.progress.Stamp;
+import dev.firn.internal.sink.commit.Rider;
+import dev.firn.internal.table.Table;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListMap;
 
 /**
  * Keeps the offsets in step with the rows.
  *
  * <ol>
- *   <li>A snapshot of the main table is committed only if its spans start exactly where the
- *       table's offsets stand, and moves them in the same swap. It names the quarantine's files.
+ *   <li>A snapshot of the main table is committed only if its spans start exactly where the table's
+ *       offsets stand, and moves them in the same swap. It names the quarantine's files.
  *   <li>The quarantine takes those files, unless it has them.
  *   <li>The main table forgets them.
  * </ol>
@@ -55,7 +55,11 @@ public final class Ledger implements Rider {
   /** The quarantine's cleanup spares the files of a sink that is registered with it. */
   public void start(String ownerId, String operatorId) throws IOException {
     tables.settle(main);
-    commitToQuarantine(attempt -> SinkRegistry.register(attempt, new SinkRegistry.Registration(tables.sinkOfQuarantine(), ownerId, operatorId)));
+    commitToQuarantine(
+        attempt ->
+            SinkRegistry.register(
+                attempt,
+                new SinkRegistry.Registration(tables.sinkOfQuarantine(), ownerId, operatorId)));
   }
 
   public void finish() throws IOException {
@@ -65,7 +69,13 @@ public final class Ledger implements Rider {
   /** Returns whether the entry says anything that the table does not. */
   public boolean add(Entry entry) {
     Map<Log, Span> spans = new HashMap<>(entry.spans());
-    spans.entrySet().removeIf(span -> span.getValue().isEmpty() && (span.getKey().isFile() || Offsets.positionsOf(atStart).containsKey(span.getKey())));
+    spans
+        .entrySet()
+        .removeIf(
+            span ->
+                span.getValue().isEmpty()
+                    && (span.getKey().isFile()
+                        || Offsets.positionsOf(atStart).containsKey(span.getKey())));
     if (!spans.isEmpty()) {
       received.add(new Entry(spans, entry.counts(), entry.quarantined()));
     }
@@ -84,7 +94,12 @@ public final class Ledger implements Rider {
   public void check(TableMetadata base) {
     Optional<Offsets> offsets = tables.offsets(base);
     if (!offsets.equals(atStart) && offsets.filter(found -> found.run().equals(run)).isEmpty()) {
-      throw new FirnException("Another run of the ingest job '" + tables.job() + "' has committed to " + main + ", so this one starts again from the table. Jobs that write to one table at the same time need a --name each");
+      throw new FirnException(
+          "Another run of the ingest job '"
+              + tables.job()
+              + "' has committed to "
+              + main
+              + ", so this one starts again from the table. Jobs that write to one table at the same time need a --name each");
     }
   }
 
@@ -96,15 +111,30 @@ public final class Ledger implements Rider {
   @Override
   public void record(Attempt attempt, Snapshot snapshot, BatchId newest) throws IOException {
     Entry entry = due(newest);
-    Map<Log, Position> positions = new HashMap<>(Offsets.positionsOf(Offsets.read(attempt.base(), tables.job())));
-    entry.spans().forEach((log, span) -> {
-      Position recorded = positions.get(log);
-      positions.put(log, recorded == null ? span.to() : new Span(recorded.offset(), recorded).then(span, log).to());
-    });
+    Map<Log, Position> positions =
+        new HashMap<>(Offsets.positionsOf(Offsets.read(attempt.base(), tables.job())));
+    entry
+        .spans()
+        .forEach(
+            (log, span) -> {
+              Position recorded = positions.get(log);
+              positions.put(
+                  log,
+                  recorded == null
+                      ? span.to()
+                      : new Span(recorded.offset(), recorded).then(span, log).to());
+            });
     attempt.add(new Offsets(Stamp.of(snapshot), run, positions).toUpdate(tables.job()));
     if (!entry.quarantined().isEmpty()) {
       Quarantine quarantine = requireNonNull(tables.quarantine());
-      attempt.add(new Owed(Stamp.of(snapshot), newest, quarantine.address().toString(), quarantine.uuid(), entry.quarantined()).toUpdate(tables.job()));
+      attempt.add(
+          new Owed(
+                  Stamp.of(snapshot),
+                  newest,
+                  quarantine.address().toString(),
+                  quarantine.uuid(),
+                  entry.quarantined())
+              .toUpdate(tables.job()));
     }
   }
 

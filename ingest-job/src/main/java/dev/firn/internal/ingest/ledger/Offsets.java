@@ -1,20 +1,20 @@
 package dev.firn.internal.ingest.ledger;
 
-import java.util.Collections;
-import dev.firn.FirnException;
-import java.util.HashMap;
-import dev.firn.internal.json.Json;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Optional;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.progress.Stamp;
-import dev.firn.internal.metadata.TableMetadata;
-import java.util.TreeMap;
+import dev.firn.FirnException;
 import dev.firn.internal.catalog.Update;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.json.Json;
+import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.Stamp;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 
 /**
  * Where a job goes on in each log. It is a table property, which outlives snapshot expiry, and
@@ -31,7 +31,10 @@ public record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
   }
 
   public static Optional<Offsets> read(TableMetadata table, String job) {
-    return Stamp.readRecord(table.properties(), PREFIX + job, (stamp, node) -> new Offsets(stamp, Json.text(node, "run"), positions(node)));
+    return Stamp.readRecord(
+        table.properties(),
+        PREFIX + job,
+        (stamp, node) -> new Offsets(stamp, Json.text(node, "run"), positions(node)));
   }
 
   public static Map<Log, Position> positionsOf(Optional<Offsets> offsets) {
@@ -41,34 +44,68 @@ public record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
   Update toUpdate(String job) {
     ObjectNode node = stamp.toJson().put("run", run);
     ObjectNode topics = node.putObject("topics");
-    positions.forEach((log, position) ->
-        topics.withObjectProperty(log.topic()).put("identity", position.identity()).withObjectProperty("offsets").put(String.valueOf(log.partition()), position.offset()));
+    positions.forEach(
+        (log, position) ->
+            topics
+                .withObjectProperty(log.topic())
+                .put("identity", position.identity())
+                .withObjectProperty("offsets")
+                .put(String.valueOf(log.partition()), position.offset()));
     return new Update.SetProperties(Map.of(PREFIX + job, node.toString()));
   }
 
-  /** As {@code {"topic": {"0": [from, to]}}}, where {@code to} is the first offset that is not covered. */
+  /**
+   * As {@code {"topic": {"0": [from, to]}}}, where {@code to} is the first offset that is not
+   * covered.
+   */
   static String summary(Map<Log, Span> spans) {
     ObjectNode topics = Json.object();
-    new TreeMap<>(spans).forEach((log, span) ->
-        topics.withObjectProperty(log.topic()).putArray(String.valueOf(log.partition())).add(span.from()).add(span.to().offset()));
+    new TreeMap<>(spans)
+        .forEach(
+            (log, span) ->
+                topics
+                    .withObjectProperty(log.topic())
+                    .putArray(String.valueOf(log.partition()))
+                    .add(span.from())
+                    .add(span.to().offset()));
     return topics.toString();
   }
 
   /** The first offsets of the spans in a snapshot's summary. */
   static Map<Log, Long> starts(Snapshot snapshot) {
     Map<Log, Long> starts = new HashMap<>();
-    Json.parse(snapshot.summary().getOrDefault(SUMMARY_KEY, "{}")).properties().forEach(topic ->
-        topic.getValue().properties().forEach(span -> starts.put(log(topic.getKey(), span.getKey()), span.getValue().path(0).asLong())));
+    Json.parse(snapshot.summary().getOrDefault(SUMMARY_KEY, "{}"))
+        .properties()
+        .forEach(
+            topic ->
+                topic
+                    .getValue()
+                    .properties()
+                    .forEach(
+                        span ->
+                            starts.put(
+                                log(topic.getKey(), span.getKey()),
+                                span.getValue().path(0).asLong())));
     return starts;
   }
 
   private static Map<Log, Position> positions(JsonNode node) {
     Map<Log, Position> positions = new HashMap<>();
-    Json.required(node, "topics").properties().forEach(topic -> {
-      JsonNode offsets = Json.required(topic.getValue(), "offsets");
-      offsets.fieldNames().forEachRemaining(partition ->
-          positions.put(log(topic.getKey(), partition), new Position(Json.longValue(offsets, partition), Json.text(topic.getValue(), "identity"))));
-    });
+    Json.required(node, "topics")
+        .properties()
+        .forEach(
+            topic -> {
+              JsonNode offsets = Json.required(topic.getValue(), "offsets");
+              offsets
+                  .fieldNames()
+                  .forEachRemaining(
+                      partition ->
+                          positions.put(
+                              log(topic.getKey(), partition),
+                              new Position(
+                                  Json.longValue(offsets, partition),
+                                  Json.text(topic.getValue(), "identity"))));
+            });
     return positions;
   }
 

@@ -1,36 +1,40 @@
 package dev.firn.internal.ingest.ledger;
 
-import dev.firn.internal.progress.BatchId;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import dev.firn.internal.commit.CommitLoop;
-import java.util.function.Consumer;
-import dev.firn.internal.commit.FileChanges;
 import dev.firn.FirnException;
-import java.util.HashMap;
-import dev.firn.internal.metadata.History;
-import java.io.IOException;
-import java.util.List;
+import dev.firn.internal.commit.CommitLoop;
+import dev.firn.internal.commit.FileChanges;
 import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
-import java.util.Set;
-import dev.firn.internal.progress.SinkProgress;
+import dev.firn.internal.metadata.History;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.Stamp;
 import dev.firn.internal.table.Table;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Brings the table's offsets in line with the feed before a job is submitted. Consent to a gap or
- * a repeat names the snapshot at which the offsets stood, so a flag that is left in a script waves
+ * Brings the table's offsets in line with the feed before a job is submitted. Consent to a gap or a
+ * repeat names the snapshot at which the offsets stood, so a flag that is left in a script waves
  * through no later one.
  */
-public record Opening(Tables tables, @Nullable Long acceptedLoss, @Nullable Long acceptedReplay, Consumer<String> progress) {
+public record Opening(
+    Tables tables,
+    @Nullable Long acceptedLoss,
+    @Nullable Long acceptedReplay,
+    Consumer<String> progress) {
   public void prepare(Resumption.Finder feed) throws IOException {
     Table main = tables.open();
     Optional<Offsets> offsets = Offsets.read(main.metadata(), tables.job());
@@ -39,15 +43,29 @@ public record Opening(Tables tables, @Nullable Long acceptedLoss, @Nullable Long
     settle(main, mayLose);
 
     Map<Log, Position> recorded = Offsets.positionsOf(offsets);
-    boolean replays = standsAt.filter(id -> id.equals(acceptedReplay)).isPresent()
-        && offsets.orElseThrow().stamp().isDisprovedBy(main.metadata().history(), SnapshotRef.MAIN);
-    Map<Log, Position> positions = new HashMap<>(replays ? rewound(main.metadata().history(), offsets.orElseThrow()) : Offsets.positionsOf(tables.offsets(main.metadata())));
+    boolean replays =
+        standsAt.filter(id -> id.equals(acceptedReplay)).isPresent()
+            && offsets
+                .orElseThrow()
+                .stamp()
+                .isDisprovedBy(main.metadata().history(), SnapshotRef.MAIN);
+    Map<Log, Position> positions =
+        new HashMap<>(
+            replays
+                ? rewound(main.metadata().history(), offsets.orElseThrow())
+                : Offsets.positionsOf(tables.offsets(main.metadata())));
 
     Resumption resumption = feed.from(positions);
     if (!resumption.losses().isEmpty()) {
       String losses = Resumption.describe(resumption.losses().values());
       if (!mayLose) {
-        throw new Refusal("Refusing to go on from the offsets in " + main + ": " + losses + ". To read on from the earliest records there, set --accept-loss " + standsAt.orElseThrow());
+        throw new Refusal(
+            "Refusing to go on from the offsets in "
+                + main
+                + ": "
+                + losses
+                + ". To read on from the earliest records there, set --accept-loss "
+                + standsAt.orElseThrow());
       }
       progress.accept("Going on as --accept-loss allows, although " + losses);
     }
@@ -65,22 +83,39 @@ public record Opening(Tables tables, @Nullable Long acceptedLoss, @Nullable Long
         throw e;
       }
       Owed owed = Owed.read(main.metadata(), tables.job()).orElseThrow(() -> e);
-      progress.accept("Giving up " + owed.records() + " records for " + owed.table() + ", as --accept-loss allows");
+      progress.accept(
+          "Giving up "
+              + owed.records()
+              + " records for "
+              + owed.table()
+              + ", as --accept-loss allows");
       owed.clear(main, tables.job());
     }
   }
 
   /** Where the offsets stood before the snapshots that a rollback has removed. */
   private Map<Log, Position> rewound(History history, Offsets offsets) {
-    Set<Long> kept = history.ancestors(SnapshotRef.MAIN).stream().map(Snapshot::snapshotId).collect(Collectors.toSet());
+    Set<Long> kept =
+        history.ancestors(SnapshotRef.MAIN).stream()
+            .map(Snapshot::snapshotId)
+            .collect(Collectors.toSet());
     Map<Log, Position> positions = new HashMap<>(offsets.positions());
     for (Long id = offsets.stamp().snapshotId(); id != null && !kept.contains(id); ) {
-      Snapshot removed = history.snapshot(id).orElseThrow(() ->
-          new Refusal("The snapshots that were rolled back have expired, and with them the offsets to go back to. Give the job another --name and a --start"));
+      Snapshot removed =
+          history
+              .snapshot(id)
+              .orElseThrow(
+                  () ->
+                      new Refusal(
+                          "The snapshots that were rolled back have expired, and with them the offsets to go back to. Give the job another --name and a --start"));
       if (tables.sink().name().equals(removed.summary().get("firn.sink-id"))) {
         // The checksum of a file's lines is known only for where the offsets stood.
-        Offsets.starts(removed).forEach((log, from) ->
-            positions.computeIfPresent(log, (unused, at) -> new Position(from, log.isFile() ? "" : at.identity())));
+        Offsets.starts(removed)
+            .forEach(
+                (log, from) ->
+                    positions.computeIfPresent(
+                        log,
+                        (unused, at) -> new Position(from, log.isFile() ? "" : at.identity())));
       }
       id = removed.parentId();
     }
@@ -88,20 +123,37 @@ public record Opening(Tables tables, @Nullable Long acceptedLoss, @Nullable Long
   }
 
   /** Offsets change only with a snapshot, which a catalog can guard as it cannot a property. */
-  private void move(Table main, Optional<Offsets> from, Map<Log, Position> positions, Collection<String> losses) throws IOException {
+  private void move(
+      Table main, Optional<Offsets> from, Map<Log, Position> positions, Collection<String> losses)
+      throws IOException {
     String run = UUID.randomUUID().toString();
     Map<String, String> summary = Entry.NONE.summary();
     summary.put("firn.sink-id", tables.sink().name());
     if (!losses.isEmpty()) {
       summary.put("firn.ingest.lost", Resumption.describe(losses));
     }
-    CommitLoop.commit(main, attempt -> {
-      if (!Offsets.read(attempt.base(), tables.job()).equals(from)) {
-        throw new FirnException("The ingest job '" + tables.job() + "' is already writing to " + main + ". Stop it, or give this one another --name");
-      }
-      Stamp stamp = Stamp.of(attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), summary));
-      attempt.add(new Offsets(stamp, run, positions).toUpdate(tables.job()));
-      attempt.add(new SinkProgress(new BatchId(run, 0), stamp, SinkProgress.watermark(attempt.base(), tables.sink()).orElse(null), List.of()).toUpdate(tables.sink()));
-    });
+    CommitLoop.commit(
+        main,
+        attempt -> {
+          if (!Offsets.read(attempt.base(), tables.job()).equals(from)) {
+            throw new FirnException(
+                "The ingest job '"
+                    + tables.job()
+                    + "' is already writing to "
+                    + main
+                    + ". Stop it, or give this one another --name");
+          }
+          Stamp stamp =
+              Stamp.of(
+                  attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), summary));
+          attempt.add(new Offsets(stamp, run, positions).toUpdate(tables.job()));
+          attempt.add(
+              new SinkProgress(
+                      new BatchId(run, 0),
+                      stamp,
+                      SinkProgress.watermark(attempt.base(), tables.sink()).orElse(null),
+                      List.of())
+                  .toUpdate(tables.sink()));
+        });
   }
 }

@@ -1,26 +1,26 @@
 package dev.firn.internal.ingest.ledger;
 
-import java.util.Base64;
-import dev.firn.internal.progress.BatchId;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.firn.FirnException;
+import dev.firn.internal.catalog.Update;
 import dev.firn.internal.commit.CommitLoop;
+import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.json.Json;
 import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.manifest.DataFileCodec;
-import dev.firn.FirnException;
+import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.progress.Stamp;
+import dev.firn.internal.table.Table;
 import java.io.IOException;
-import dev.firn.internal.json.Json;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Optional;
-import dev.firn.internal.flink.Serializers;
 import java.util.Set;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.progress.Stamp;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.catalog.Update;
 
 /**
  * The files that a commit to the main table has promised to the quarantine. They stand in a
@@ -34,29 +34,43 @@ record Owed(Stamp stamp, BatchId batch, String table, String tableUuid, List<Dat
   private static final SimpleVersionedSerializer<List<DataFile>> FILES =
       Serializers.versionOne(
           "the pending files of a quarantine",
-          Serializers.deflated((out, files) -> Serializers.writeList(out, files, DataFileCodec::write)),
+          Serializers.deflated(
+              (out, files) -> Serializers.writeList(out, files, DataFileCodec::write)),
           Serializers.inflated(in -> Serializers.readList(in, DataFileCodec::read)));
 
   static Optional<Owed> read(TableMetadata main, String job) {
-    return Stamp.readRecord(main.properties(), PREFIX + job, (stamp, node) ->
-        new Owed(stamp, BatchId.fromJson(node), Json.text(node, "table"), Json.text(node, "table-uuid"), decode(Json.text(node, "files"))));
+    return Stamp.readRecord(
+        main.properties(),
+        PREFIX + job,
+        (stamp, node) ->
+            new Owed(
+                stamp,
+                BatchId.fromJson(node),
+                Json.text(node, "table"),
+                Json.text(node, "table-uuid"),
+                decode(Json.text(node, "files"))));
   }
 
   Update toUpdate(String job) throws IOException {
     ObjectNode node = stamp.toJson().put("table", table).put("table-uuid", tableUuid);
     node.setAll(batch.toJson());
-    node.put("files", Base64.getEncoder().encodeToString(SimpleVersionedSerialization.writeVersionAndSerialize(FILES, files)));
+    node.put(
+        "files",
+        Base64.getEncoder()
+            .encodeToString(SimpleVersionedSerialization.writeVersionAndSerialize(FILES, files)));
     return new Update.SetProperties(Map.of(PREFIX + job, node.toString()));
   }
 
   /** Removes the property, unless a later commit has put another in its place. */
   void clear(Table main, String job) throws IOException {
-    CommitLoop.commit(main, attempt -> {
-      if (read(attempt.base(), job).filter(found -> found.stamp.equals(stamp)).isPresent()) {
-        attempt.requireUnmoved(SnapshotRef.MAIN);
-        attempt.removeProperties(Set.of(PREFIX + job));
-      }
-    });
+    CommitLoop.commit(
+        main,
+        attempt -> {
+          if (read(attempt.base(), job).filter(found -> found.stamp.equals(stamp)).isPresent()) {
+            attempt.requireUnmoved(SnapshotRef.MAIN);
+            attempt.removeProperties(Set.of(PREFIX + job));
+          }
+        });
   }
 
   long records() {
@@ -65,7 +79,8 @@ record Owed(Stamp stamp, BatchId batch, String table, String tableUuid, List<Dat
 
   private static List<DataFile> decode(String text) {
     try {
-      return SimpleVersionedSerialization.readVersionAndDeSerialize(FILES, Base64.getDecoder().decode(text));
+      return SimpleVersionedSerialization.readVersionAndDeSerialize(
+          FILES, Base64.getDecoder().decode(text));
     } catch (IOException | IllegalArgumentException e) {
       throw new FirnException("Its files cannot be read: " + e.getMessage(), e);
     }

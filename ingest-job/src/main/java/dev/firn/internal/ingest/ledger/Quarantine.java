@@ -1,34 +1,35 @@
 package dev.firn.internal.ingest.ledger;
 
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.commit.FileChanges;
 import dev.firn.FirnException;
-import java.io.IOException;
+import dev.firn.internal.catalog.Update;
+import dev.firn.internal.commit.CommitLoop;
+import dev.firn.internal.commit.FileChanges;
+import dev.firn.internal.data.WriteTarget;
+import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.KnownProperties;
-import java.util.List;
-import dev.firn.internal.schema.ListType;
-import java.util.Map;
-import java.nio.file.NoSuchFileException;
-import java.util.Optional;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import java.io.Serializable;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.progress.SinkProgress;
+import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.progress.SinkId;
+import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.Stamp;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.ListType;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.catalog.Update;
-import dev.firn.internal.data.WriteTarget;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** The table for the records that cannot be stored. Several jobs can share one. */
-public record Quarantine(TableAddress address, String uuid, WriteTarget target) implements Serializable {
+public record Quarantine(TableAddress address, String uuid, WriteTarget target)
+    implements Serializable {
   public static final StructType COLUMNS =
       StructType.of(
           Field.required(1, "kafka_topic", PrimitiveType.STRING),
@@ -36,7 +37,15 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target) 
           Field.required(3, "kafka_offset", PrimitiveType.LONG),
           Field.optional(4, "kafka_timestamp", PrimitiveType.TIMESTAMPTZ),
           Field.optional(5, "kafka_key", PrimitiveType.BINARY),
-          Field.required(6, "kafka_headers", ListType.of(11, StructType.of(Field.required(12, "key", PrimitiveType.STRING), Field.optional(13, "value", PrimitiveType.BINARY)), true)),
+          Field.required(
+              6,
+              "kafka_headers",
+              ListType.of(
+                  11,
+                  StructType.of(
+                      Field.required(12, "key", PrimitiveType.STRING),
+                      Field.optional(13, "value", PrimitiveType.BINARY)),
+                  true)),
           Field.required(7, "raw", PrimitiveType.BINARY),
           Field.required(8, "reason", PrimitiveType.STRING),
           Field.required(9, "target_table", PrimitiveType.STRING),
@@ -47,36 +56,62 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target) 
 
   public static Quarantine openOrCreate(TableAddress address) throws IOException {
     Optional<Table> existing = address.find();
-    Table table = existing.isPresent() ? existing.get() : new Declaration(COLUMNS, "day(quarantined_at)", Map.of()).create(address);
+    Table table =
+        existing.isPresent()
+            ? existing.get()
+            : new Declaration(COLUMNS, "day(quarantined_at)", Map.of()).create(address);
     Schema schema;
     try {
-      schema = new Declaration(COLUMNS, null, Map.of()).check(table.metadata(), Declaration.Use.PARTIAL_WRITE);
+      schema =
+          new Declaration(COLUMNS, null, Map.of())
+              .check(table.metadata(), Declaration.Use.PARTIAL_WRITE);
     } catch (FirnException e) {
-      throw new FirnException(address + " is not a quarantine table. Name one that does not exist yet. " + e.getMessage(), e);
+      throw new FirnException(
+          address
+              + " is not a quarantine table. Name one that does not exist yet. "
+              + e.getMessage(),
+          e);
     }
     table.checkWritable();
     // Bounds would copy the starts of values into the properties of the main table.
-    Map<String, String> noBounds = Map.of(KnownProperties.COLUMN_METRICS + "raw", "counts", KnownProperties.COLUMN_METRICS + "kafka_key", "counts");
-    return new Quarantine(address, table.metadata().uuid(), WriteTarget.of(table.metadata(), schema, noBounds));
+    Map<String, String> noBounds =
+        Map.of(
+            KnownProperties.COLUMN_METRICS + "raw",
+            "counts",
+            KnownProperties.COLUMN_METRICS + "kafka_key",
+            "counts");
+    return new Quarantine(
+        address, table.metadata().uuid(), WriteTarget.of(table.metadata(), schema, noBounds));
   }
 
   /** Adds the files unless it has them, or any later ones. */
   void receive(Table table, SinkId sink, Owed owed) throws IOException {
     String key = RECEIVED + sink.name();
-    CommitLoop.commit(table, attempt -> {
-      if (attempt.base().properties().number(key, 0, 0) >= owed.stamp().sequenceNumber()) {
-        return;
-      }
-      for (DataFile file : owed.files()) {
-        if (attempt.storage().stat(file.location()).isEmpty()) {
-          throw new NoSuchFileException(file.location());
-        }
-      }
-      Snapshot snapshot = attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(owed.files()),
-          Map.of("firn.sink-id", sink.name(), "firn.ingest.main-snapshot-id", String.valueOf(owed.stamp().snapshotId())));
-      attempt.add(new Update.SetProperties(Map.of(key, String.valueOf(owed.stamp().sequenceNumber()))));
-      // Orphan cleanup goes by this.
-      attempt.add(new SinkProgress(owed.batch(), Stamp.of(snapshot), null, List.of()).toUpdate(sink));
-    });
+    CommitLoop.commit(
+        table,
+        attempt -> {
+          if (attempt.base().properties().number(key, 0, 0) >= owed.stamp().sequenceNumber()) {
+            return;
+          }
+          for (DataFile file : owed.files()) {
+            if (attempt.storage().stat(file.location()).isEmpty()) {
+              throw new NoSuchFileException(file.location());
+            }
+          }
+          Snapshot snapshot =
+              attempt.addSnapshot(
+                  SnapshotRef.MAIN,
+                  FileChanges.append(owed.files()),
+                  Map.of(
+                      "firn.sink-id",
+                      sink.name(),
+                      "firn.ingest.main-snapshot-id",
+                      String.valueOf(owed.stamp().snapshotId())));
+          attempt.add(
+              new Update.SetProperties(Map.of(key, String.valueOf(owed.stamp().sequenceNumber()))));
+          // Orphan cleanup goes by this.
+          attempt.add(
+              new SinkProgress(owed.batch(), Stamp.of(snapshot), null, List.of()).toUpdate(sink));
+        });
   }
 }

@@ -1,11 +1,11 @@
 package dev.firn.internal.ingest.ledger;
 
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.io.IOException;
 import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
 import dev.firn.internal.ingest.message.Position;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * Where a feed can go on.
@@ -19,6 +19,7 @@ public record Resumption(Map<Log, Position> starts, Map<Log, String> losses) {
   }
 
   public static String describe(Collection<String> losses) {
-    return losses.stream().sorted().limit(3).collect(Collectors.joining("; ")) + (losses.size() > 3 ? "; and the like for " + (losses.size() - 3) + " more" : "");
+    return losses.stream().sorted().limit(3).collect(Collectors.joining("; "))
+        + (losses.size() > 3 ? "; and the like for " + (losses.size() - 3) + " more" : "");
   }
 }

@@ -1,11 +1,11 @@
 package dev.firn.internal.ingest.ledger;
 
-import java.io.DataInput;
-import java.io.DataOutput;
 import dev.firn.FirnException;
-import java.io.IOException;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
 
 /** A stretch of a log, from an offset up to the position that follows it. */
 public record Span(long from, Position to) {
@@ -16,7 +16,14 @@ public record Span(long from, Position to) {
   /** Stretches that do not meet would mean lost or repeated records. */
   Span then(Span next, Log log) {
     if (next.from != to.offset()) {
-      throw new FirnException("The records of " + log + " go on from offset " + next.from + ", where " + to.offset() + " is due. Another run has committed since this one started, which now starts again from the table");
+      throw new FirnException(
+          "The records of "
+              + log
+              + " go on from offset "
+              + next.from
+              + ", where "
+              + to.offset()
+              + " is due. Another run has committed since this one started, which now starts again from the table");
     }
     return new Span(from, next.to);
   }

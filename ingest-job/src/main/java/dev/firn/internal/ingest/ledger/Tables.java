@@ -1,29 +1,35 @@
 package dev.firn.internal.ingest.ledger;
 
-import dev.firn.internal.commit.Backoff;
 import dev.firn.FirnException;
-import java.io.IOException;
+import dev.firn.internal.commit.Backoff;
+import dev.firn.internal.commit.RetryPolicy;
 import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.commit.RetryPolicy;
-import java.io.Serializable;
-import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.metadata.TableMetadata;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.file.NoSuchFileException;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where one job writes, and so where it finds out how far it has come.
  *
  * @param job tells it from other jobs that write to the table
  */
-public record Tables(String job, TableAddress address, String uuid, RetryPolicy retries, @Nullable Quarantine quarantine) implements Serializable {
+public record Tables(
+    String job,
+    TableAddress address,
+    String uuid,
+    RetryPolicy retries,
+    @Nullable Quarantine quarantine)
+    implements Serializable {
   public SinkId sink() {
     return new SinkId("ingest-" + job, SnapshotRef.MAIN);
   }
@@ -40,7 +46,9 @@ public record Tables(String job, TableAddress address, String uuid, RetryPolicy 
     return open(table.address(), table.uuid());
   }
 
-  /** What every start does before it reads: finishes the last commit, and returns where to go on. */
+  /**
+   * What every start does before it reads: finishes the last commit, and returns where to go on.
+   */
   public Map<Log, Position> resume() throws IOException {
     Table main = open();
     Optional<Offsets> offsets = offsets(main.metadata());
@@ -51,21 +59,33 @@ public record Tables(String job, TableAddress address, String uuid, RetryPolicy 
   /** Refuses offsets that a rollback has left ahead of the rows. */
   Optional<Offsets> offsets(TableMetadata main) {
     Optional<Offsets> offsets = Offsets.read(main, job);
-    if (offsets.isPresent() && offsets.get().stamp().isDisprovedBy(main.history(), SnapshotRef.MAIN)) {
+    if (offsets.isPresent()
+        && offsets.get().stamp().isDisprovedBy(main.history(), SnapshotRef.MAIN)) {
       long snapshotId = offsets.get().stamp().snapshotId();
-      throw new Refusal("Refusing to write to " + address + ": it has been rolled back past snapshot " + snapshotId + ", which this job committed. Undo the rollback, or read the removed records again with --accept-replay " + snapshotId);
+      throw new Refusal(
+          "Refusing to write to "
+              + address
+              + ": it has been rolled back past snapshot "
+              + snapshotId
+              + ", which this job committed. Undo the rollback, or read the removed records again with --accept-replay "
+              + snapshotId);
     }
     return offsets;
   }
 
-  /** Makes the commit to the quarantine that the handle's version of the main table owes, if any. */
+  /**
+   * Makes the commit to the quarantine that the handle's version of the main table owes, if any.
+   */
   void settle(Table main) throws IOException {
     Owed owed = Owed.read(main.metadata(), job).orElse(null);
     if (owed == null) {
       return;
     }
     if (quarantine == null || !quarantine.uuid().equalsIgnoreCase(owed.tableUuid())) {
-      throw cannotSettle(main, owed, "this job does not have that table as its quarantine. Run it once with that one");
+      throw cannotSettle(
+          main,
+          owed,
+          "this job does not have that table as its quarantine. Run it once with that one");
     }
     try {
       quarantine.receive(open(quarantine), sinkOfQuarantine(), owed);
@@ -76,8 +96,19 @@ public record Tables(String job, TableAddress address, String uuid, RetryPolicy 
   }
 
   private Refusal cannotSettle(Table main, Owed owed, String reason) {
-    long snapshotId = Offsets.read(main.metadata(), job).map(Offsets::stamp).orElse(owed.stamp()).snapshotId();
-    return new Refusal("Refusing to write to " + address + ": " + owed.records() + " records are still to be committed to the quarantine " + owed.table() + ", and " + reason + ", or give them up with --accept-loss " + snapshotId);
+    long snapshotId =
+        Offsets.read(main.metadata(), job).map(Offsets::stamp).orElse(owed.stamp()).snapshotId();
+    return new Refusal(
+        "Refusing to write to "
+            + address
+            + ": "
+            + owed.records()
+            + " records are still to be committed to the quarantine "
+            + owed.table()
+            + ", and "
+            + reason
+            + ", or give them up with --accept-loss "
+            + snapshotId);
   }
 
   private Table open(TableAddress table, String expectedUuid) throws IOException {

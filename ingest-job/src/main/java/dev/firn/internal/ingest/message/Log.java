@@ -1,13 +1,14 @@
 package dev.firn.internal.ingest.message;
 
-import java.util.Comparator;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.util.Comparator;
 
 /** A partition of a topic. A file is partition 0 of its location, with line numbers as offsets. */
 public record Log(String topic, int partition) implements Comparable<Log> {
-  private static final Comparator<Log> ORDER = Comparator.comparing(Log::topic).thenComparingInt(Log::partition);
+  private static final Comparator<Log> ORDER =
+      Comparator.comparing(Log::topic).thenComparingInt(Log::partition);
 
   /** No topic has a slash in its name. */
   public boolean isFile() {

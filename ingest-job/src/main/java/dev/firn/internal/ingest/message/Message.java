@@ -1,8 +1,8 @@
 package dev.firn.internal.ingest.message;
 
+import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,10 +12,21 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ArrayRecordComponent") // The bytes are the reader's, and are never compared.
 public record Message(
-    Log log, long offset, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value, Iterable<Header> headers)
+    Log log,
+    long offset,
+    long timestampMillis,
+    byte @Nullable [] key,
+    byte @Nullable [] value,
+    Iterable<Header> headers)
     implements Event {
   public static Message of(ConsumerRecord<byte[], byte[]> record) {
-    return new Message(new Log(record.topic(), record.partition()), record.offset(), record.timestamp(), record.key(), record.value(), record.headers());
+    return new Message(
+        new Log(record.topic(), record.partition()),
+        record.offset(),
+        record.timestamp(),
+        record.key(),
+        record.value(),
+        record.headers());
   }
 
   public static Message line(Log file, long number, byte[] text) {

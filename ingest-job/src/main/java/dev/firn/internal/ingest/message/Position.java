@@ -7,7 +7,8 @@ import java.io.IOException;
 /**
  * Where the reading of a log goes on.
  *
- * @param identity tells the log from another of its name: Kafka's topic id, or a checksum of the lines so far
+ * @param identity tells the log from another of its name: Kafka's topic id, or a checksum of the
+ *     lines so far
  */
 public record Position(long offset, String identity) {
   public static void write(DataOutput out, Position position) throws IOException {

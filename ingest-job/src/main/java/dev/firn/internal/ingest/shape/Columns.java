@@ -1,21 +1,21 @@
 package dev.firn.internal.ingest.shape;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.Comparator;
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.internal.schema.Field;
-import java.util.List;
 import dev.firn.internal.schema.ListType;
-import java.util.stream.LongStream;
-import java.util.Map;
 import dev.firn.internal.schema.MapType;
-import java.util.regex.Pattern;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.schema.Type;
-import static java.util.Objects.requireNonNull;
-
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
 /**
  * Chooses the columns for a shape. Where records disagree on what a new field is, most of them win.
@@ -27,7 +27,8 @@ record Columns(Hints hints, Predicate<String> isTaken) {
   private static final int MANY = 1_000;
 
   private static final long GREATEST_EXACT_DOUBLE = 1L << 53;
-  private static final Pattern ID = Pattern.compile("(?s)((?i:(.*[^a-z])?ids?)|.*[a-z\\d]I[dD]s?)(\\.element)*");
+  private static final Pattern ID =
+      Pattern.compile("(?s)((?i:(.*[^a-z])?ids?)|.*[a-z\\d]I[dD]s?)(\\.element)*");
 
   StructType of(Shape table) {
     return struct(table, requireNonNull(table.knownType()).fields().isEmpty());
@@ -41,7 +42,9 @@ record Columns(Hints hints, Predicate<String> isTaken) {
         continue;
       }
       Field field = field(member, true, isNew);
-      boolean hasFractions = Widening.isWhole(field.type()) && member.types.keySet().stream().anyMatch(PrimitiveType::isFloatingPoint);
+      boolean hasFractions =
+          Widening.isWhole(field.type())
+              && member.types.keySet().stream().anyMatch(PrimitiveType::isFloatingPoint);
       fields.add(hasFractions || member.seen < shape.objects ? field.withRequired(false) : field);
       if (hasFractions && hints.declared(member.path()) == null) {
         Field beside = Fractions.beside(field);
@@ -56,9 +59,18 @@ record Columns(Hints hints, Predicate<String> isTaken) {
   private Field field(Shape shape, boolean isMember, boolean mayBeRequired) {
     Field known = shape.known;
     if (known != null) {
-      return known.withType(grown(shape, known.type())).withRequired(known.required() && shape.nulls == 0);
+      return known
+          .withType(grown(shape, known.type()))
+          .withRequired(known.required() && shape.nulls == 0);
     }
-    return new Field(0, shape.name, chosen(shape, isMember), mayBeRequired && !shape.guessed && shape.nulls == 0, shape.doc, null, null);
+    return new Field(
+        0,
+        shape.name,
+        chosen(shape, isMember),
+        mayBeRequired && !shape.guessed && shape.nulls == 0,
+        shape.doc,
+        null,
+        null);
   }
 
   private Type grown(Shape shape, Type type) {
@@ -79,15 +91,19 @@ record Columns(Hints hints, Predicate<String> isTaken) {
     if (declared != null) {
       return declared;
     }
-    Map<Boolean, List<PrimitiveType>> byIsNumber = shape.types.keySet().stream().collect(Collectors.partitioningBy(Widening::isNumber));
+    Map<Boolean, List<PrimitiveType>> byIsNumber =
+        shape.types.keySet().stream().collect(Collectors.partitioningBy(Widening::isNumber));
     List<PrimitiveType> numbers = requireNonNull(byIsNumber.get(true));
-    PrimitiveType other = requireNonNull(byIsNumber.get(false)).stream()
-        .max(Comparator.comparingLong(type -> count(shape, List.of(type)))).orElse(PrimitiveType.STRING);
+    PrimitiveType other =
+        requireNonNull(byIsNumber.get(false)).stream()
+            .max(Comparator.comparingLong(type -> count(shape, List.of(type))))
+            .orElse(PrimitiveType.STRING);
     long others = count(shape, List.of(other));
     long objects = shape.members.values().stream().anyMatch(Shape::hasValue) ? shape.objects : 0;
     long lists = shape.elements != null && shape.elements.hasValue() ? shape.lists : 0;
     long maps = shape.values != null && shape.values.hasValue() ? shape.maps : 0;
-    long most = LongStream.of(objects, lists, maps, others, count(shape, numbers)).max().orElseThrow();
+    long most =
+        LongStream.of(objects, lists, maps, others, count(shape, numbers)).max().orElseThrow();
     if (objects == most) {
       return struct(shape, true);
     }
@@ -95,9 +111,13 @@ record Columns(Hints hints, Predicate<String> isTaken) {
       return new ListType(field(requireNonNull(shape.elements), false, true));
     }
     if (maps == most) {
-      return new MapType(Field.required(0, "key", PrimitiveType.STRING), field(requireNonNull(shape.values), false, true));
+      return new MapType(
+          Field.required(0, "key", PrimitiveType.STRING),
+          field(requireNonNull(shape.values), false, true));
     }
-    if (hints.times().contains(ByName.fold(shape.path())) && !other.isTimestamp() && !other.equals(PrimitiveType.DATE)) {
+    if (hints.times().contains(ByName.fold(shape.path()))
+        && !other.isTimestamp()
+        && !other.equals(PrimitiveType.DATE)) {
       return PrimitiveType.TIMESTAMPTZ;
     }
     if (count(shape, numbers) < most) {
@@ -108,7 +128,11 @@ record Columns(Hints hints, Predicate<String> isTaken) {
 
   private static PrimitiveType statedNumber(List<PrimitiveType> types) {
     return types.stream()
-        .reduce((one, next) -> Widening.isWhole(one) && next.isFloatingPoint() ? PrimitiveType.DOUBLE : Widening.of(one, next))
+        .reduce(
+            (one, next) ->
+                Widening.isWhole(one) && next.isFloatingPoint()
+                    ? PrimitiveType.DOUBLE
+                    : Widening.of(one, next))
         .orElseThrow();
   }
 
@@ -117,7 +141,8 @@ record Columns(Hints hints, Predicate<String> isTaken) {
    * never take a fraction, so it needs a reason.
    */
   private PrimitiveType guessedNumber(Shape shape, boolean isMember) {
-    boolean beyondDouble = shape.greatestWhole > GREATEST_EXACT_DOUBLE || shape.leastWhole < -GREATEST_EXACT_DOUBLE;
+    boolean beyondDouble =
+        shape.greatestWhole > GREATEST_EXACT_DOUBLE || shape.leastWhole < -GREATEST_EXACT_DOUBLE;
     if (shape.types.containsKey(PrimitiveType.DOUBLE)) {
       return beyondDouble && isMember ? PrimitiveType.LONG : PrimitiveType.DOUBLE;
     }
@@ -128,7 +153,9 @@ record Columns(Hints hints, Predicate<String> isTaken) {
         shape.types.containsKey(PrimitiveType.LONG)
             || ID.matcher(shape.path()).matches()
             || hints.partitionSources().contains(ByName.fold(shape.path()))
-            || (isMember && count(shape, List.of(PrimitiveType.INT)) >= MANY && shape.leastWhole < shape.greatestWhole);
+            || (isMember
+                && count(shape, List.of(PrimitiveType.INT)) >= MANY
+                && shape.leastWhole < shape.greatestWhole);
     return isInteger ? PrimitiveType.LONG : PrimitiveType.DOUBLE;
   }
 

@@ -1,26 +1,26 @@
 package dev.firn.internal.ingest.shape;
 
-import dev.firn.internal.schema.Field;
 import dev.firn.FirnException;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import dev.firn.internal.schema.ListType;
-import java.util.Map;
-import dev.firn.internal.schema.MapType;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.firn.internal.partition.Partitioning;
-import java.util.regex.Pattern;
+import dev.firn.internal.partition.Term;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.ListType;
+import dev.firn.internal.schema.MapType;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.SchemaJson;
-import java.io.Serializable;
-import java.util.Set;
 import dev.firn.internal.schema.StructType;
-import dev.firn.internal.partition.Term;
-import java.util.TreeSet;
 import dev.firn.internal.schema.Type;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the flags say about columns, each under its dotted name in lower case.
@@ -28,11 +28,13 @@ import dev.firn.internal.schema.Type;
  * @param times the columns of temporal partition transforms, and the event time
  * @param partitionSources the columns of all transforms
  */
-public record Hints(Map<String, Type> declared, Set<String> times, Set<String> partitionSources) implements Serializable {
+public record Hints(Map<String, Type> declared, Set<String> times, Set<String> partitionSources)
+    implements Serializable {
   private static final Pattern LIST = Pattern.compile("list<(.+)>");
   private static final Pattern MAP = Pattern.compile("map<\\s*string\\s*,(.+)>");
 
-  public static Hints of(Map<String, String> columns, String partitioning, Optional<String> eventTime) {
+  public static Hints of(
+      Map<String, String> columns, String partitioning, Optional<String> eventTime) {
     Map<String, Type> declared = new HashMap<>();
     columns.forEach((name, type) -> declared.put(key(name), type(ByName.fold(type).strip(), name)));
     Set<String> times = new HashSet<>();
@@ -52,7 +54,9 @@ public record Hints(Map<String, Type> declared, Set<String> times, Set<String> p
     return declared.isEmpty() ? null : declared.get(ByName.fold(path));
   }
 
-  /** Refuses a table whose column is not as declared, and returns the declared ones that it lacks. */
+  /**
+   * Refuses a table whose column is not as declared, and returns the declared ones that it lacks.
+   */
   public Set<String> check(StructType columns) {
     Set<String> absent = new TreeSet<>(declared.keySet());
     check(columns, "", absent);
@@ -64,7 +68,13 @@ public record Hints(Map<String, Type> declared, Set<String> times, Set<String> p
       String path = Shape.path(parentPath, field.name());
       Type wanted = declared(path);
       if (wanted != null && !isAlike(wanted, field.type())) {
-        throw new FirnException("--column declares '" + path + "' as " + wanted + ", but the table has it as " + field.type());
+        throw new FirnException(
+            "--column declares '"
+                + path
+                + "' as "
+                + wanted
+                + ", but the table has it as "
+                + field.type());
       }
       absent.remove(ByName.fold(path));
       check(field.type(), path, absent);
@@ -77,7 +87,8 @@ public record Hints(Map<String, Type> declared, Set<String> times, Set<String> p
       return Widening.of(narrow, wide).equals(wide);
     }
     return declared.kind() == actual.kind()
-        && IntStream.range(0, declared.fields().size()).allMatch(i -> isAlike(declared.fields().get(i).type(), actual.fields().get(i).type()));
+        && IntStream.range(0, declared.fields().size())
+            .allMatch(i -> isAlike(declared.fields().get(i).type(), actual.fields().get(i).type()));
   }
 
   private static String key(String name) {
@@ -96,7 +107,13 @@ public record Hints(Map<String, Type> declared, Set<String> times, Set<String> p
     try {
       return SchemaJson.readPrimitive(text);
     } catch (FirnException e) {
-      throw new FirnException("Invalid --column '" + column + "': " + e.getMessage() + ". Use Iceberg's names, such as long, decimal(12,2), timestamptz, list<string> or map<string,double>", e);
+      throw new FirnException(
+          "Invalid --column '"
+              + column
+              + "': "
+              + e.getMessage()
+              + ". Use Iceberg's names, such as long, decimal(12,2), timestamptz, list<string> or map<string,double>",
+          e);
     }
   }
 }

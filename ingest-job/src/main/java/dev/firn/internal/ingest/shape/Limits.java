@@ -11,10 +11,14 @@ import java.io.Serializable;
  */
 public record Limits(int columns, int depth, int messageBytes) implements Serializable {
   public FirnException tooManyColumns() {
-    return new FirnException("The table would have more than " + columns + " columns, which --max-columns allows. An object with arbitrary keys fits a --column of type map or string");
+    return new FirnException(
+        "The table would have more than "
+            + columns
+            + " columns, which --max-columns allows. An object with arbitrary keys fits a --column of type map or string");
   }
 
   public FirnException tooDeep() {
-    return new FirnException("It is nested deeper than the " + depth + " levels that --max-depth allows");
+    return new FirnException(
+        "It is nested deeper than the " + depth + " levels that --max-depth allows");
   }
 }

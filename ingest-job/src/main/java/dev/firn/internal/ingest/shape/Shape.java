@@ -1,16 +1,16 @@
 package dev.firn.internal.ingest.shape;
 
-import java.util.ArrayList;
 import dev.firn.internal.schema.Field;
-import java.util.LinkedHashMap;
-import java.util.List;
 import dev.firn.internal.schema.ListType;
-import java.util.Map;
 import dev.firn.internal.schema.MapType;
-import org.jspecify.annotations.Nullable;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.schema.Type;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What one record, or many, hold at one place, and at those within it. */
 public final class Shape {

@@ -1,12 +1,16 @@
 package dev.firn.internal.ingest.shape;
 
-import java.util.Collection;
-import dev.firn.FirnException;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import dev.firn.internal.schema.StructType;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.FirnException;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.StructType;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Sums up the shapes of records, and turns away one that needs a column which cannot be added. */
 public final class Survey {
@@ -46,12 +50,12 @@ public final class Survey {
     total.absorb(record, limits.columns());
   }
 
-  /** For columns that the job fills in every row, and that count against no limit. */
-  public void addToEvery(Shape columnsOfRow) {
-    for (Shape column : columnsOfRow.members.values()) {
-      Shape sum = total.member(column.name);
-      sum.absorb(column, 0);
-      sum.seen = total.objects;
+  /** For a column that the job fills in every row. No record has a say in its type. */
+  public void addToEvery(String name, PrimitiveType type) {
+    Shape column = total.member(name);
+    column.seen = total.objects;
+    if (column.known == null) {
+      column.known = Field.optional(0, name, requireNonNullElse(hints.declared(name), type));
     }
   }
 
@@ -84,12 +88,20 @@ public final class Survey {
       return;
     }
     if (sum == null || (sum.known == null && !sum.hasValue())) {
-      if (place.name.isEmpty() || place.name.length() > MAX_NAME_CHARS || !UTF_8.newEncoder().canEncode(place.name)) {
-        throw new FirnException("A column's name must be 1 to " + MAX_NAME_CHARS + " characters of well-formed Unicode, and that of a field is not");
+      if (place.name.isEmpty()
+          || place.name.length() > MAX_NAME_CHARS
+          || !UTF_8.newEncoder().canEncode(place.name)) {
+        throw new FirnException(
+            "A column's name must be 1 to "
+                + MAX_NAME_CHARS
+                + " characters of well-formed Unicode, and that of a field is not");
       }
       String name = ByName.fold(place.path());
       if (names.contains(name) || !added.add(name)) {
-        throw new FirnException("The field '" + place.path() + "' cannot become a column, since a nested field or a partition field has that name");
+        throw new FirnException(
+            "The field '"
+                + place.path()
+                + "' cannot become a column, since a nested field or a partition field has that name");
       }
     }
     findNew(place, sum, added);

@@ -9,11 +9,14 @@ final class Widening {
 
   private Widening() {}
 
-  /** The type to which a column can grow for values of another, which is its own if there is none. */
+  /**
+   * The type to which a column can grow for values of another, which is its own if there is none.
+   */
   static PrimitiveType of(PrimitiveType column, PrimitiveType values) {
     return switch (column.kind()) {
       case INT -> values.equals(PrimitiveType.LONG) ? values : column;
-      case FLOAT -> values.equals(PrimitiveType.DOUBLE) || isWhole(values) ? PrimitiveType.DOUBLE : column;
+      case FLOAT ->
+          values.equals(PrimitiveType.DOUBLE) || isWhole(values) ? PrimitiveType.DOUBLE : column;
       case DECIMAL -> {
         int digits = values.precision() - values.scale() + column.scale();
         yield values.kind() == Type.Kind.DECIMAL && digits > column.precision()

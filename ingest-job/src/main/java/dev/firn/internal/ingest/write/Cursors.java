@@ -1,19 +1,19 @@
 package dev.firn.internal.ingest.write;
 
-import java.time.Duration;
-import dev.firn.internal.ingest.message.Event;
-import dev.firn.FirnException;
-import java.util.HashMap;
-import dev.firn.internal.ingest.message.Log;
-import java.util.function.LongSupplier;
-import java.util.Map;
-import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.ingest.ledger.Span;
-import dev.firn.internal.sink.WatermarkRule;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.ledger.Span;
+import dev.firn.internal.ingest.message.Event;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.sink.WatermarkRule;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.function.LongSupplier;
 
 /** How far one writer has come in each of its logs, by offset and by event time. */
 final class Cursors {
@@ -62,7 +62,11 @@ final class Cursors {
   void pass(Message message) {
     Cursor cursor = of(message.log());
     if (message.offset() < cursor.next) {
-      throw new FirnException("Kafka has gone back from offset " + cursor.next + " to " + message.log().at(message.offset()));
+      throw new FirnException(
+          "Kafka has gone back from offset "
+              + cursor.next
+              + " to "
+              + message.log().at(message.offset()));
     }
     cursor.next = message.offset() + 1;
   }
@@ -81,13 +85,14 @@ final class Cursors {
   /** Those since the last call, and an empty one for each log that is new. */
   Map<Log, Span> takeSpans() {
     Map<Log, Span> spans = new HashMap<>();
-    cursors.forEach((log, cursor) -> {
-      if (cursor.next > cursor.from || !cursor.isReported) {
-        spans.put(log, new Span(cursor.from, new Position(cursor.next, cursor.identity)));
-      }
-      cursor.from = cursor.next;
-      cursor.isReported = true;
-    });
+    cursors.forEach(
+        (log, cursor) -> {
+          if (cursor.next > cursor.from || !cursor.isReported) {
+            spans.put(log, new Span(cursor.from, new Position(cursor.next, cursor.identity)));
+          }
+          cursor.from = cursor.next;
+          cursor.isReported = true;
+        });
     return spans;
   }
 
@@ -106,7 +111,9 @@ final class Cursors {
     }
     long time = active.getCount() > 0 ? active.getMin() : latest;
     // More rows of that same millisecond may follow.
-    return new Time(time == WatermarkRule.NONE ? time : time - 1, active.getCount() == 0 && now - startMillis >= idleTimeout.toMillis());
+    return new Time(
+        time == WatermarkRule.NONE ? time : time - 1,
+        active.getCount() == 0 && now - startMillis >= idleTimeout.toMillis());
   }
 
   private Cursor of(Log log) {

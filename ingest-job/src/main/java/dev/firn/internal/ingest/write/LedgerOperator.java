@@ -1,29 +1,30 @@
 package dev.firn.internal.ingest.write;
 
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import org.apache.flink.streaming.api.operators.BoundedOneInput;
-import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.state.CheckpointStreamFactory;
-import java.io.IOException;
-import dev.firn.internal.ingest.ledger.Ledger;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
-import dev.firn.internal.progress.SinkRegistry;
-import org.apache.flink.runtime.state.StateInitializationContext;
-import dev.firn.internal.sink.commit.StatelessCommitter;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.sink.WatermarkRule;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.internal.ingest.ledger.Ledger;
+import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.sink.WatermarkRule;
+import dev.firn.internal.sink.commit.StatelessCommitter;
+import dev.firn.internal.table.Table;
+import java.io.IOException;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one committer. A writer's report is true whatever becomes of its checkpoint, since no restart
  * goes by a checkpoint, so the commit starts as soon as the barrier has come.
  */
-final class LedgerOperator extends AbstractStreamOperator<Void> implements OneInputStreamOperator<byte[], Void>, BoundedOneInput {
+final class LedgerOperator extends AbstractStreamOperator<Void>
+    implements OneInputStreamOperator<byte[], Void>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
 
   private final IngestPlan plan;
@@ -44,10 +45,19 @@ final class LedgerOperator extends AbstractStreamOperator<Void> implements OneIn
     super.initializeState(context);
     lastCheckpointId = context.getRestoredCheckpointId().orElse(0);
     Table main = plan.tables().open();
-    SinkRegistry.Registration sink = new SinkRegistry.Registration(plan.tables().sink(), plan.sink().ownerId(), getOperatorID().toHexString());
+    SinkRegistry.Registration sink =
+        new SinkRegistry.Registration(
+            plan.tables().sink(), plan.sink().ownerId(), getOperatorID().toHexString());
     // Both go by one version of the table.
     ledger = new Ledger(plan.tables(), main);
-    committer = new StatelessCommitter(main, plan.sink(), sink, ledger, getMetricGroup(), failure -> getContainingTask().handleAsyncException("A commit failed", failure));
+    committer =
+        new StatelessCommitter(
+            main,
+            plan.sink(),
+            sink,
+            ledger,
+            getMetricGroup(),
+            failure -> getContainingTask().handleAsyncException("A commit failed", failure));
     ledger.start(sink.ownerId(), sink.operatorId());
     committer.start();
   }
@@ -55,7 +65,8 @@ final class LedgerOperator extends AbstractStreamOperator<Void> implements OneIn
   @Override
   public void processElement(StreamRecord<byte[]> element) throws IOException {
     Report report = Report.of(element.getValue());
-    if (requireNonNull(ledger).add(report.entry()) || !report.result().files().dataFiles().isEmpty()) {
+    if (requireNonNull(ledger).add(report.entry())
+        || !report.result().files().dataFiles().isEmpty()) {
       requireNonNull(committer).add(report.result());
     }
   }
@@ -70,11 +81,14 @@ final class LedgerOperator extends AbstractStreamOperator<Void> implements OneIn
    * no checkpoint may complete before its commit. A job that stops should not cut one short either.
    */
   @Override
-  public OperatorSnapshotFutures snapshotState(long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory factory) throws Exception {
+  public OperatorSnapshotFutures snapshotState(
+      long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory factory)
+      throws Exception {
     if (!ended) {
       lastCheckpointId = checkpointId;
       requireNonNull(ledger).close(checkpointId);
-      requireNonNull(committer).commit(checkpointId, watermark, isBounded || options.getCheckpointType().isSavepoint());
+      requireNonNull(committer)
+          .commit(checkpointId, watermark, isBounded || options.getCheckpointType().isSavepoint());
     }
     return super.snapshotState(checkpointId, timestamp, options, factory);
   }

@@ -1,26 +1,26 @@
 package dev.firn.internal.ingest.write;
 
-import java.util.ArrayList;
-import java.io.Closeable;
-import dev.firn.internal.ingest.ledger.Counts;
-import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.ingest.ledger.Entry;
-import dev.firn.internal.sink.commit.EventTimes;
 import dev.firn.internal.data.Flush;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.firn.internal.ingest.message.Message;
-import org.jspecify.annotations.Nullable;
+import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.ingest.ledger.Counts;
+import dev.firn.internal.ingest.ledger.Entry;
 import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Refusal;
-import java.util.function.Supplier;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.sink.WatermarkRule;
-import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.sink.commit.EventTimes;
 import dev.firn.internal.sink.commit.WriteResult;
+import dev.firn.internal.table.Table;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes each message a row of the main table, a row of the quarantine, or a tombstone. Those that
@@ -46,18 +46,31 @@ final class MessageWriter implements Closeable {
   private long watermark = WatermarkRule.NONE;
   private long checkpointId;
 
-  MessageWriter(IngestPlan plan, int subtask, WriteResources resources, Cursors cursors, long lastCheckpointId) throws IOException {
+  MessageWriter(
+      IngestPlan plan,
+      int subtask,
+      WriteResources resources,
+      Cursors cursors,
+      long lastCheckpointId)
+      throws IOException {
     this.plan = plan;
     this.subtask = subtask;
     this.cursors = cursors;
     checkpointId = lastCheckpointId + 1;
     Quarantine second = plan.tables().quarantine();
-    this.resources = second == null ? resources : resources.share(1 - QUARANTINE_SHARE, 1 - QUARANTINE_SHARE);
+    this.resources =
+        second == null ? resources : resources.share(1 - QUARANTINE_SHARE, 1 - QUARANTINE_SHARE);
     table = plan.tables().open();
     evolver = new Evolver(plan, table);
     rows = open(table.metadata());
-    quarantine = second == null ? null
-        : new QuarantineFiles(second, plan.tables().address().toString(), names(second.uuid()), resources.share(QUARANTINE_SHARE, QUARANTINE_SHARE));
+    quarantine =
+        second == null
+            ? null
+            : new QuarantineFiles(
+                second,
+                plan.tables().address().toString(),
+                names(second.uuid()),
+                resources.share(QUARANTINE_SHARE, QUARANTINE_SHARE));
   }
 
   void write(Message message) throws IOException {
@@ -84,12 +97,20 @@ final class MessageWriter implements Closeable {
     settleHeld();
     results.addAll(rows.flush(subtask));
     List<DataFile> quarantined = quarantine == null ? List.of() : quarantine.flush();
-    List<DataFile> written = results.stream().flatMap(result -> result.files().dataFiles().stream()).toList();
-    Entry entry = new Entry(cursors.takeSpans(), new Counts(read, records(written), records(quarantined), tombstones), quarantined);
+    List<DataFile> written =
+        results.stream().flatMap(result -> result.files().dataFiles().stream()).toList();
+    Entry entry =
+        new Entry(
+            cursors.takeSpans(),
+            new Counts(read, records(written), records(quarantined), tombstones),
+            quarantined);
     if (results.isEmpty() && !entry.spans().isEmpty()) {
       results.add(rows.result(subtask, Flush.EMPTY, EventTimes.NONE));
     }
-    List<Report> reports = IntStream.range(0, results.size()).mapToObj(i -> new Report(results.get(i), i == 0 ? entry : Entry.NONE)).toList();
+    List<Report> reports =
+        IntStream.range(0, results.size())
+            .mapToObj(i -> new Report(results.get(i), i == 0 ? entry : Entry.NONE))
+            .toList();
     results.clear();
     read = 0;
     tombstones = 0;
@@ -142,7 +163,13 @@ final class MessageWriter implements Closeable {
 
   private RowFiles open(TableMetadata current) {
     plan.decoding().check(current.schema().struct(), plan.evolves());
-    RowFiles files = new RowFiles(plan.sinkFor(current), plan.decoding(), table.storage(), names(current.uuid()), resources);
+    RowFiles files =
+        new RowFiles(
+            plan.sinkFor(current),
+            plan.decoding(),
+            table.storage(),
+            names(current.uuid()),
+            resources);
     files.advanceWatermark(watermark);
     return files;
   }

@@ -1,25 +1,25 @@
 package dev.firn.internal.ingest.write;
 
-import java.util.ArrayList;
-import dev.firn.internal.vector.BoxedValues;
-import dev.firn.internal.schema.Bytes;
-import java.io.Closeable;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.schema.Field;
-import org.apache.kafka.common.header.Header;
-import java.io.IOException;
-import java.util.List;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.ingest.message.Message;
-import org.jspecify.annotations.Nullable;
 import dev.firn.internal.data.PartitionedWriter;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.ingest.ledger.Quarantine;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.vector.StructVector;
-import java.util.function.Supplier;
-import dev.firn.internal.schema.Type;
 import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.ListType;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.StructVector;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the messages that cannot be stored to files of the quarantine. */
 final class QuarantineFiles implements Closeable {
@@ -32,15 +32,21 @@ final class QuarantineFiles implements Closeable {
   private final PartitionedWriter files;
   private long bytes;
 
-  QuarantineFiles(Quarantine quarantine, String mainTable, Supplier<String> names, WriteResources resources) {
+  QuarantineFiles(
+      Quarantine quarantine, String mainTable, Supplier<String> names, WriteResources resources) {
     this.mainTable = mainTable;
     columns = quarantine.target().schema().struct();
     rows = new StructVector(columns.fields());
-    files = new PartitionedWriter(quarantine.address().storage(), quarantine.target(), names, resources);
+    files =
+        new PartitionedWriter(
+            quarantine.address().storage(), quarantine.target(), names, resources);
   }
 
   void add(Message message, String reason) throws IOException {
-    BoxedValues.append(rows, columns, columns.fields().stream().map(field -> value(field, message, reason)).toList());
+    BoxedValues.append(
+        rows,
+        columns,
+        columns.fields().stream().map(field -> value(field, message, reason)).toList());
     bytes += message.heapBytes();
     if (bytes >= BATCH_BYTES) {
       writeRows();
@@ -85,7 +91,14 @@ final class QuarantineFiles implements Closeable {
   private static List<Object> headers(Message message, Type struct) {
     List<Object> headers = new ArrayList<>();
     for (Header header : message.headers()) {
-      headers.add(struct.fields().stream().map(field -> field.name().equals("key") ? header.key() : field.name().equals("value") ? bytes(header.value()) : null).toList());
+      headers.add(
+          struct.fields().stream()
+              .map(
+                  field ->
+                      field.name().equals("key")
+                          ? header.key()
+                          : field.name().equals("value") ? bytes(header.value()) : null)
+              .toList());
     }
     return headers;
   }

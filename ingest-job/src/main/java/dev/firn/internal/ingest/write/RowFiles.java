@@ -1,28 +1,28 @@
 package dev.firn.internal.ingest.write;
 
-import java.util.ArrayList;
-import java.io.Closeable;
-import java.util.function.Consumer;
-import dev.firn.internal.ingest.decode.Decoding;
-import dev.firn.internal.sink.write.EventTimeTally;
-import dev.firn.internal.sink.commit.EventTimes;
 import dev.firn.FirnException;
 import dev.firn.internal.data.Flush;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import dev.firn.internal.ingest.message.Message;
-import org.jspecify.annotations.Nullable;
 import dev.firn.internal.data.PartitionedWriter;
 import dev.firn.internal.data.Partitioner;
-import dev.firn.internal.sink.input.RowStage;
+import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.sink.commit.EventTimes;
+import dev.firn.internal.sink.commit.WriteResult;
+import dev.firn.internal.sink.input.RowStage;
+import dev.firn.internal.sink.write.EventTimeTally;
 import dev.firn.internal.storage.Storage;
 import dev.firn.internal.vector.StructVector;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.data.WriteResources;
-import dev.firn.internal.sink.commit.WriteResult;
+import org.jspecify.annotations.Nullable;
 
 /** Writes messages to the files of one schema and one partitioning of the main table. */
 final class RowFiles implements Closeable {
@@ -38,22 +38,33 @@ final class RowFiles implements Closeable {
   private EventTimeTally times = new EventTimeTally();
   private boolean isStageFull;
 
-  RowFiles(SinkPlan plan, Decoding decoding, Storage storage, Supplier<String> names, WriteResources resources) {
+  RowFiles(
+      SinkPlan plan,
+      Decoding decoding,
+      Storage storage,
+      Supplier<String> names,
+      WriteResources resources) {
     this.plan = plan;
     Partitioner partitioner = new Partitioner(plan.target().spec(), plan.target().schema());
-    stage = new RowStage<>(plan, row -> {
-      Consumer<Message> decoder = decoding.appender(row);
-      StructVector rows = (StructVector) row.vector();
-      return message -> {
-        decoder.accept(message);
-        partitioner.check(rows, rows.size() - 1);
-      };
-    }, BATCH_ROWS, BATCH_BYTES);
+    stage =
+        new RowStage<>(
+            plan,
+            row -> {
+              Consumer<Message> decoder = decoding.appender(row);
+              StructVector rows = (StructVector) row.vector();
+              return message -> {
+                decoder.accept(message);
+                partitioner.check(rows, rows.size() - 1);
+              };
+            },
+            BATCH_ROWS,
+            BATCH_BYTES);
     files = new PartitionedWriter(storage, plan.target(), names, resources);
   }
 
   boolean isFor(TableMetadata table) {
-    return plan.target().schema().equals(table.schema()) && plan.target().spec().equals(table.spec());
+    return plan.target().schema().equals(table.schema())
+        && plan.target().spec().equals(table.spec());
   }
 
   /** Returns null, or why the message cannot be a row. A failure to write is thrown. */
@@ -92,7 +103,15 @@ final class RowFiles implements Closeable {
 
   /** Without deletes, the order of flushes does not matter. */
   WriteResult result(int subtask, Flush part, EventTimes eventTimes) {
-    return new WriteResult(plan.tableUuid(), plan.target().schema().schemaId(), plan.target().spec().specId(), subtask, 0, part, eventTimes, Map.of());
+    return new WriteResult(
+        plan.tableUuid(),
+        plan.target().schema().schemaId(),
+        plan.target().spec().specId(),
+        subtask,
+        0,
+        part,
+        eventTimes,
+        Map.of());
   }
 
   @Override

@@ -1,26 +1,27 @@
 package dev.firn.internal.ingest.write;
 
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import org.apache.flink.streaming.api.operators.BoundedOneInput;
-import dev.firn.internal.ingest.ledger.Counts;
-import java.time.Duration;
-import dev.firn.internal.ingest.message.Event;
-import java.io.IOException;
-import dev.firn.internal.ingest.message.Message;
-import org.apache.flink.metrics.MetricGroup;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.runtime.state.StateInitializationContext;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import dev.firn.internal.sink.WatermarkRule;
-import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
-import dev.firn.internal.flink.WriterShare;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.internal.flink.WriterShare;
+import dev.firn.internal.ingest.ledger.Counts;
+import dev.firn.internal.ingest.message.Event;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.sink.WatermarkRule;
+import java.io.IOException;
+import java.time.Duration;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link MessageWriter} behind each reader, and sends its reports ahead of each barrier. */
-final class WriteOperator extends AbstractStreamOperator<byte[]> implements OneInputStreamOperator<Event, byte[]>, BoundedOneInput {
+final class WriteOperator extends AbstractStreamOperator<byte[]>
+    implements OneInputStreamOperator<Event, byte[]>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
 
   private final IngestPlan plan;
@@ -39,10 +40,16 @@ final class WriteOperator extends AbstractStreamOperator<byte[]> implements OneI
   public void initializeState(StateInitializationContext context) throws Exception {
     super.initializeState(context);
     totals = Counts.NONE;
- share = WriterShare.open(getRuntimeContext());
+    share = WriterShare.open(getRuntimeContext());
     cursors = new Cursors(System::currentTimeMillis);
-    writer = new MessageWriter(plan, getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
-        share.resources(plan.sink().limits().budgetBytes(), plan.sink().limits().maxSpillBytes()), cursors, context.getRestoredCheckpointId().orElse(0));
+    writer =
+        new MessageWriter(
+            plan,
+            getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
+            share.resources(
+                plan.sink().limits().budgetBytes(), plan.sink().limits().maxSpillBytes()),
+            cursors,
+            context.getRestoredCheckpointId().orElse(0));
     MetricGroup group = getMetricGroup().addGroup("ingest");
     group.gauge("readRecords", () -> totals.read());
     group.gauge("writtenRecords", () -> totals.written());

@@ -1,31 +1,33 @@
 package dev.firn.internal.ingest.job;
 
-import java.util.Arrays;
-import java.math.BigDecimal;
-import dev.firn.internal.schema.Field;
-import java.util.stream.IntStream;
-import dev.firn.internal.schema.PrimitiveType;
-
-import java.util.ArrayList;
-import java.util.Collections;
-import dev.firn.internal.schema.Column;
-import dev.firn.internal.json.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import java.nio.charset.StandardCharsets;
-import dev.firn.internal.schema.StructType;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.firn.internal.json.Json;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.StructType;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The columns that JSON gets, and how they change. */
 class ColumnsTest {
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       {'a': 'x', 'b': true};{'c': {'d': [[1.5]]}}        | a: string, b: boolean, c: struct<d: list<list<double>>>
       {'a': [{'b': 'x'}, {'c': true}, null]}             | a: list<struct<b: string, c: boolean>>
       {'a': 2};{'a': 1.6}                                | a: double
@@ -47,15 +49,22 @@ class ColumnsTest {
 
   @Test
   void manyWholeNumbersAreIntegersAndALateFractionIsKeptBesideThem() {
-    Trial trial = new Trial().json(IntStream.range(0, 1_000).mapToObj(i -> "{'n': " + i + ", 'zero': 0}").toArray(String[]::new));
+    Trial trial =
+        new Trial()
+            .json(
+                IntStream.range(0, 1_000)
+                    .mapToObj(i -> "{'n': " + i + ", 'zero': 0}")
+                    .toArray(String[]::new));
     assertThat(trial.schema()).isEqualTo("n: long, zero: double");
 
     trial.json("{'n': 2.0}", "{'n': 1e3}");
-    assertThat(trial.outcomes).containsExactly(Arrays.asList(2L, null), Arrays.asList(1_000L, null));
+    assertThat(trial.outcomes)
+        .containsExactly(Arrays.asList(2L, null), Arrays.asList(1_000L, null));
 
     trial.json("{'n': 2.5}", "{'n': 3}").json("{'n': 0.25}", "{'n': 4.0}");
     assertThat(trial.schema()).isEqualTo("n: long, n_double: double, zero: double");
-    assertThat(trial.outcomes).containsExactly(Arrays.asList(null, 0.25, null), Arrays.asList(4L, null, null));
+    assertThat(trial.outcomes)
+        .containsExactly(Arrays.asList(null, 0.25, null), Arrays.asList(4L, null, null));
   }
 
   @Test
@@ -66,26 +75,54 @@ class ColumnsTest {
 
   @Test
   void typesWidenAndFieldsTurnOptionalUnderTheirIds() {
-    Trial trial = new Trial(StructType.of(
-        Field.required(1, "i", PrimitiveType.INT),
-        Field.required(2, "f", PrimitiveType.FLOAT),
-        Field.required(3, "d", PrimitiveType.decimal(4, 2)),
-        Field.required(4, "s", StructType.of(Field.required(5, "a", PrimitiveType.STRING), Field.required(6, "b", PrimitiveType.STRING)))));
+    Trial trial =
+        new Trial(
+            StructType.of(
+                Field.required(1, "i", PrimitiveType.INT),
+                Field.required(2, "f", PrimitiveType.FLOAT),
+                Field.required(3, "d", PrimitiveType.decimal(4, 2)),
+                Field.required(
+                    4,
+                    "s",
+                    StructType.of(
+                        Field.required(5, "a", PrimitiveType.STRING),
+                        Field.required(6, "b", PrimitiveType.STRING)))));
     StructType before = trial.columns;
-    assertThat(trial.json("{'i': 1, 'f': 0.1, 'd': 12.5, 's': {'a': '', 'b': ''}}").columns).isEqualTo(before);
+    assertThat(trial.json("{'i': 1, 'f': 0.1, 'd': 12.5, 's': {'a': '', 'b': ''}}").columns)
+        .isEqualTo(before);
 
-    trial.json("{'i': 3000000000, 'f': 0.123456789012, 'd': 12345.5, 's': {'a': null, 'b': '', 'c': true}}", "{'i': 1, 'f': 1, 's': {'b': ''}}");
+    trial.json(
+        "{'i': 3000000000, 'f': 0.123456789012, 'd': 12345.5, 's': {'a': null, 'b': '', 'c': true}}",
+        "{'i': 1, 'f': 1, 's': {'b': ''}}");
 
-    assertThat(trial.columns).isEqualTo(StructType.of(
-        Field.required(1, "i", PrimitiveType.LONG),
-        Field.required(2, "f", PrimitiveType.DOUBLE),
-        Field.optional(3, "d", PrimitiveType.decimal(7, 2)),
-        Field.required(4, "s", StructType.of(Field.optional(5, "a", PrimitiveType.STRING), Field.required(6, "b", PrimitiveType.STRING), Field.optional(7, "c", PrimitiveType.BOOLEAN)))));
-    assertThat(trial.outcomes.get(0)).isEqualTo(List.of(3_000_000_000L, 0.123456789012, new BigDecimal("12345.50"), Arrays.asList(null, "", true)));
+    assertThat(trial.columns)
+        .isEqualTo(
+            StructType.of(
+                Field.required(1, "i", PrimitiveType.LONG),
+                Field.required(2, "f", PrimitiveType.DOUBLE),
+                Field.optional(3, "d", PrimitiveType.decimal(7, 2)),
+                Field.required(
+                    4,
+                    "s",
+                    StructType.of(
+                        Field.optional(5, "a", PrimitiveType.STRING),
+                        Field.required(6, "b", PrimitiveType.STRING),
+                        Field.optional(7, "c", PrimitiveType.BOOLEAN)))));
+    assertThat(trial.outcomes.get(0))
+        .isEqualTo(
+            List.of(
+                3_000_000_000L,
+                0.123456789012,
+                new BigDecimal("12345.50"),
+                Arrays.asList(null, "", true)));
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       {'id': 'seven'}                  | Column 'id' of type long cannot hold the value
       {'s': 5}                         | it is a number
       {'s': {'a': 1}}                  | it is an object
@@ -114,37 +151,74 @@ class ColumnsTest {
 
   @Test
   void aRunawayRecordIsRefusedAloneAndByTheFlagsName() {
-    Trial trial = new Trial("--max-columns=4", "--max-depth=3", "--max-message-size=100b").json("{'a': true}");
-    trial.json("{'k1': 1, 'k2': 1, 'k3': 1, 'k4': 1}", "{'a': true, 'deep': [[[1]]]}", "{'s': '" + "x".repeat(100) + "'}", "{'b': [[true]]}", "{'c': true}");
+    Trial trial =
+        new Trial("--max-columns=4", "--max-depth=3", "--max-message-size=100b")
+            .json("{'a': true}");
+    trial.json(
+        "{'k1': 1, 'k2': 1, 'k3': 1, 'k4': 1}",
+        "{'a': true, 'deep': [[[1]]]}",
+        "{'s': '" + "x".repeat(100) + "'}",
+        "{'b': [[true]]}",
+        "{'c': true}");
     assertThat(trial.schema()).isEqualTo("a: boolean, b: list<list<boolean>>");
-    assertThat(trial.outcomes).map(Object::toString).satisfiesExactly(
-        reason -> assertThat(reason).contains("--max-columns"),
-        reason -> assertThat(reason).contains("--max-depth"),
-        reason -> assertThat(reason).contains("--max-message-size"),
-        row -> assertThat(row).isEqualTo("[null, [[true]]]"),
-        reason -> assertThat(reason).contains("--max-columns"));
+    assertThat(trial.outcomes)
+        .map(Object::toString)
+        .satisfiesExactly(
+            reason -> assertThat(reason).contains("--max-columns"),
+            reason -> assertThat(reason).contains("--max-depth"),
+            reason -> assertThat(reason).contains("--max-message-size"),
+            row -> assertThat(row).isEqualTo("[null, [[true]]]"),
+            reason -> assertThat(reason).contains("--max-columns"));
   }
 
   @Test
   void declaredColumnsTakeWhatTheGuessWouldNot() {
-    Trial trial = new Trial("--column=price=decimal(12,2)", "--column=labels=map<string, long>", "--column=any=string", "--column=items.element.on=date", "--column=blob=binary", "--max-columns=8");
-    trial.json("\uFEFF{'price': '19.90', 'labels': {'a': 1, 'b': null, 'c': 3}, 'any': {'x': [1, 'é']} , 'items': [{'on': '1970-01-03'}], 'blob': 'AQI='}", "{'price': 5, 'any': 1.50, 'labels': {'d': 4}}", "{'labels': {'a': 1, 'a': 2}}");
-    assertThat(trial.schema()).isEqualTo("price: decimal(12, 2), labels: map<string, long>, any: string, items: list<struct<on: date>>, blob: binary");
-    assertThat(trial.outcomes).map(Object::toString).startsWith("[19.90, {a=1, b=null, c=3}, {\"x\": [1, \"é\"]}, [[2]], 0102]", "[5.00, {d=4}, 1.50, null, null]");
+    Trial trial =
+        new Trial(
+            "--column=price=decimal(12,2)",
+            "--column=labels=map<string, long>",
+            "--column=any=string",
+            "--column=items.element.on=date",
+            "--column=blob=binary",
+            "--max-columns=8");
+    trial.json(
+        "\uFEFF{'price': '19.90', 'labels': {'a': 1, 'b': null, 'c': 3}, 'any': {'x': [1, 'é']} , 'items': [{'on': '1970-01-03'}], 'blob': 'AQI='}",
+        "{'price': 5, 'any': 1.50, 'labels': {'d': 4}}",
+        "{'labels': {'a': 1, 'a': 2}}");
+    assertThat(trial.schema())
+        .isEqualTo(
+            "price: decimal(12, 2), labels: map<string, long>, any: string, items: list<struct<on: date>>, blob: binary");
+    assertThat(trial.outcomes)
+        .map(Object::toString)
+        .startsWith(
+            "[19.90, {a=1, b=null, c=3}, {\"x\": [1, \"é\"]}, [[2]], 0102]",
+            "[5.00, {d=4}, 1.50, null, null]");
     assertThat(trial.last()).asString().contains("the key 'a' twice");
+  }
+
+  @Test
+  void noRecordHasASayInTheMetadataColumns() {
+    Trial trial =
+        new Trial("--metadata=partition,topic")
+            .json("{'a': true}", "{'kafka_topic': {'b': 1}}", "{'kafka_topic': {'b': 2}}");
+    assertThat(trial.schema()).isEqualTo("a: boolean, kafka_partition: int, kafka_topic: string");
+    assertThat(trial.last()).isEqualTo("It has two values for column 'kafka_topic'");
   }
 
   @Test
   void overlongFormsAreNotText() {
     byte[] overlong = {'{', '"', 's', '"', ':', '"', (byte) 0xc0, (byte) 0x80, '"', '}'};
     assertThat(new Trial().bytes(List.of(overlong)).last()).isEqualTo("It is not valid UTF-8");
-    assertThat(new Trial().bytes(List.of("{\"s\": \"雪\"}".getBytes(StandardCharsets.UTF_16))).last()).isEqualTo("雪");
+    assertThat(
+            new Trial().bytes(List.of("{\"s\": \"雪\"}".getBytes(StandardCharsets.UTF_16))).last())
+        .isEqualTo("雪");
   }
 
   /** Jackson's tree judges. A damaged record must be refused or be read as what it has become. */
   @Test
   void damagedRecordsLeaveTheirNeighboursWhole() {
-    String good = "{\"id\":12,\"s\":\"naïve 雪\",\"o\":{\"l\":[{\"x\":1.5},null,{\"x\":-2e3}],\"b\":true},\"ll\":[[\"a\"],[]]}";
+    String good =
+        "{\"id\":12,\"s\":\"naïve 雪\",\"o\":{\"l\":[{\"x\":1.5},null,{\"x\":-2e3}],\"b\":true},\"ll\":[[\"a\"],[]]}";
     Trial trial = new Trial().json(good);
     Object goodRow = trial.outcomes.get(0);
     Random random = new Random(9);
@@ -152,14 +226,22 @@ class ColumnsTest {
       List<byte[]> values = new ArrayList<>();
       for (int i = 0; i < 20; i++) {
         byte[] damaged = good.getBytes(UTF_8);
-        damaged[random.nextInt(damaged.length)] = random.nextBoolean() ? damaged[random.nextInt(damaged.length)] : (byte) random.nextInt();
+        damaged[random.nextInt(damaged.length)] =
+            random.nextBoolean()
+                ? damaged[random.nextInt(damaged.length)]
+                : (byte) random.nextInt();
         Collections.addAll(values, damaged, good.getBytes(UTF_8));
       }
       Trial next = new Trial(trial.columns, "--max-columns=1").bytes(values);
       for (int i = 0; i < values.size(); i += 2) {
         if (next.outcomes.get(i) instanceof List<?> row && next.columns.equals(trial.columns)) {
           JsonNode tree = Json.parse(new String(values.get(i), UTF_8));
-          assertThat(row.get(1)).as("round %d: %s", round, tree).isEqualTo(tree.findValues("s").isEmpty() ? tree.path("S").textValue() : tree.get("s").textValue());
+          assertThat(row.get(1))
+              .as("round %d: %s", round, tree)
+              .isEqualTo(
+                  tree.findValues("s").isEmpty()
+                      ? tree.path("S").textValue()
+                      : tree.get("s").textValue());
         }
         if (next.columns.equals(trial.columns)) {
           assertThat(next.outcomes.get(i + 1)).as("round %d", round).isEqualTo(goodRow);

@@ -1,41 +1,70 @@
 package dev.firn.internal.ingest.job;
 
-import java.time.temporal.ChronoUnit;
-import org.junit.jupiter.params.provider.CsvSource;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.firn.internal.schema.Field;
-import java.time.Instant;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.StructType;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.util.Objects.requireNonNullElse;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class TimesTest {
   private static Object time(String json, String flags) {
-    String[] all = ("--partitioning=hour(t) " + requireNonNullElse(flags, "")).strip().split(" ", -1);
-    Object outcome = new Trial(all).bytes(List.of(("{\"t\": " + json + "}").getBytes(UTF_8))).last();
-    return outcome instanceof Long micros ? Instant.EPOCH.plus(micros, ChronoUnit.MICROS).toString() : outcome;
+    String[] all =
+        ("--partitioning=hour(t) " + requireNonNullElse(flags, "")).strip().split(" ", -1);
+    Object outcome =
+        new Trial(all).bytes(List.of(("{\"t\": " + json + "}").getBytes(UTF_8))).last();
+    return outcome instanceof Long micros
+        ? Instant.EPOCH.plus(micros, ChronoUnit.MICROS).toString()
+        : outcome;
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {
-    "\"2018-02-07T01:26:13Z\"", "\"2018-02-07t01:26:13z\"", "\"2018-02-07 01:26:13.000000000+00\"", "\"2018-02-07T02:26:13,0+0100\"",
-    "\"2018-02-06T19:56:13-05:30\"", "\"2018-02-07 01:26:13 UTC\"", "\"2018-02-07 01:26:13 +0000 UTC\"", "\"2018/02/07 03:26:13 GMT+2\"",
-    "\"20180207T012613Z\"", "\"2018-02-07T02:26:13+01:00[Europe/Paris]\"", "\"2018-02-07 02:26:13 Europe/Paris\"",
-    "\"Wed, 07 Feb 2018 01:26:13 GMT\"", "\"7 Feb 2018 02:26:13 +0100\"", "\"06/Feb/2018:18:26:13 -0700\"", "\"Wed Feb  7 01:26:13 UTC 2018\"",
-    "\"Wed Feb 07 01:26:13 +0000 2018\"", "\"Wed Feb 07 2018 02:26:13 GMT+0100 (Central European Standard Time)\"", "\" 2018-02-07T01:26:13Z \"",
-    "1517966773", "1517966773000", "1517966773000000", "1517966773000000000", "1517966773.0", "1.517966773E12", "\"1517966773000\"", "\"1517966773\""
-  })
+  @ValueSource(
+      strings = {
+        "\"2018-02-07T01:26:13Z\"",
+        "\"2018-02-07t01:26:13z\"",
+        "\"2018-02-07 01:26:13.000000000+00\"",
+        "\"2018-02-07T02:26:13,0+0100\"",
+        "\"2018-02-06T19:56:13-05:30\"",
+        "\"2018-02-07 01:26:13 UTC\"",
+        "\"2018-02-07 01:26:13 +0000 UTC\"",
+        "\"2018/02/07 03:26:13 GMT+2\"",
+        "\"20180207T012613Z\"",
+        "\"2018-02-07T02:26:13+01:00[Europe/Paris]\"",
+        "\"2018-02-07 02:26:13 Europe/Paris\"",
+        "\"Wed, 07 Feb 2018 01:26:13 GMT\"",
+        "\"7 Feb 2018 02:26:13 +0100\"",
+        "\"06/Feb/2018:18:26:13 -0700\"",
+        "\"Wed Feb  7 01:26:13 UTC 2018\"",
+        "\"Wed Feb 07 01:26:13 +0000 2018\"",
+        "\"Wed Feb 07 2018 02:26:13 GMT+0100 (Central European Standard Time)\"",
+        "\" 2018-02-07T01:26:13Z \"",
+        "1517966773",
+        "1517966773000",
+        "1517966773000000",
+        "1517966773000000000",
+        "1517966773.0",
+        "1.517966773E12",
+        "\"1517966773000\"",
+        "\"1517966773\""
+      })
   void everySpellingIsTheSameInstant(String json) {
     assertThat(time(json, null)).isEqualTo("2018-02-07T01:26:13Z");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       1517966773.840123                |                              | 2018-02-07T01:26:13.840123Z
       "2018-02-07T01:26Z"              |                              | 2018-02-07T01:26:00Z
       86400000                         | --time-unit=ms               | 1970-01-02T00:00:00Z
@@ -53,7 +82,10 @@ class TimesTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       86400000                         |                          | It may be 1972-09-27T00:00:00Z in s, or 1970-01-02T00:00:00Z in ms. Set --time-unit
       0                                |                          | --time-unit
       20180207                         |                          | --time-unit
@@ -71,14 +103,22 @@ class TimesTest {
       ""                               |                          | it is no time
       """)
   void nothingIsGuessed(String json, String flags, String reason) {
-    assertThat(time(json, flags)).asString().startsWith("Column 't' of type timestamptz").contains(reason);
+    assertThat(time(json, flags))
+        .asString()
+        .startsWith("Column 't' of type timestamptz")
+        .contains(reason);
   }
 
   @Test
   void aColumnWithoutAZoneTakesWallClockTimes() {
     StructType columns = StructType.of(Field.optional(1, "t", PrimitiveType.TIMESTAMP));
-    assertThat(new Trial(columns).json("{'t': '1970-01-01 00:00:01'}").last()).isEqualTo(1_000_000L);
-    assertThat(new Trial(columns).json("{'t': '1970-01-01T00:00:01Z'}").last()).asString().contains("--time-zone");
-    assertThat(new Trial(columns, "--time-zone=+01:00").json("{'t': '1970-01-01T00:00:01Z'}").last()).isEqualTo(3_601_000_000L);
+    assertThat(new Trial(columns).json("{'t': '1970-01-01 00:00:01'}").last())
+        .isEqualTo(1_000_000L);
+    assertThat(new Trial(columns).json("{'t': '1970-01-01T00:00:01Z'}").last())
+        .asString()
+        .contains("--time-zone");
+    assertThat(
+            new Trial(columns, "--time-zone=+01:00").json("{'t': '1970-01-01T00:00:01Z'}").last())
+        .isEqualTo(3_601_000_000L);
   }
 }

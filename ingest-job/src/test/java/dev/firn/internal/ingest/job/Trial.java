@@ -1,25 +1,26 @@
 package dev.firn.internal.ingest.job;
 
-import java.util.ArrayList;
-import dev.firn.internal.vector.BoxedValues;
-import dev.firn.internal.sink.input.CheckedColumn;
-import java.util.function.Consumer;
-import dev.firn.internal.ingest.decode.Decoding;
-import dev.firn.FirnException;
-import dev.firn.internal.flink.Flags;
-import java.io.IOException;
-import java.util.List;
-import dev.firn.internal.ingest.message.Log;
-import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.ingest.decode.Proposal;
-import dev.firn.internal.sink.input.RowSize;
-import dev.firn.internal.schema.Schema;
-import java.util.stream.Stream;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.vector.StructVector;
-import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.FirnException;
+import dev.firn.internal.flink.Flags;
+import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.decode.Proposal;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.schema.Schema;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.internal.sink.input.RowSize;
+import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.StructVector;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Decodes messages as the job does, into a table that exists only here. */
 final class Trial {
@@ -35,16 +36,25 @@ final class Trial {
 
   Trial(StructType columns, String... flags) {
     this.columns = columns;
-    decoding = Flags.parse(new IngestFlags(), Stream.concat(Stream.of("--table", "t"), Stream.of(flags)).toArray(String[]::new)).decoding();
+    decoding =
+        Flags.parse(
+                new IngestFlags(),
+                Stream.concat(Stream.of("--table", "t"), Stream.of(flags)).toArray(String[]::new))
+            .decoding();
   }
 
   /** Single quotes stand for double ones. */
   Trial json(String... records) {
-    return bytes(Stream.of(records).map(record -> record.replace('\'', '"').getBytes(UTF_8)).toList());
+    return bytes(
+        Stream.of(records).map(record -> record.replace('\'', '"').getBytes(UTF_8)).toList());
   }
 
   Trial bytes(List<byte[]> values) {
-    List<Message> messages = values.stream().map(value -> Message.line(new Log("t", 0), 0, value)).filter(message -> !decoding.isTombstone(message)).toList();
+    List<Message> messages =
+        values.stream()
+            .map(value -> Message.line(new Log("t", 0), 0, value))
+            .filter(message -> !decoding.isTombstone(message))
+            .toList();
     Proposal proposal;
     try {
       proposal = Proposal.of(decoding, columns, List.of("time_day"), messages);
@@ -68,7 +78,8 @@ final class Trial {
       size.endRow();
     }
     assertThat(rows.isConsistent()).isTrue();
-    outcomes.replaceAll(outcome -> outcome instanceof Integer row ? BoxedValues.get(rows, columns, row) : outcome);
+    outcomes.replaceAll(
+        outcome -> outcome instanceof Integer row ? BoxedValues.get(rows, columns, row) : outcome);
     return this;
   }
 

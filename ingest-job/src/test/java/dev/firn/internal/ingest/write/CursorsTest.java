@@ -1,16 +1,17 @@
 package dev.firn.internal.ingest.write;
 
-import java.time.Duration;
-import dev.firn.internal.ingest.message.Event;
-import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
-import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.ingest.ledger.Span;
-import org.junit.jupiter.api.Test;
-import dev.firn.internal.sink.WatermarkRule;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.internal.ingest.ledger.Span;
+import dev.firn.internal.ingest.message.Event;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.sink.WatermarkRule;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 class CursorsTest {
   private static final Log A = new Log("t", 0);
@@ -38,7 +39,9 @@ class CursorsTest {
     now += IDLE.toMillis();
     cursors.noteTime(A, 600);
     cursors.noteTime(A, now + Duration.ofDays(1).toMillis());
-    assertThat(cursors.time(IDLE)).as("B is idle, and the future is not believed").isEqualTo(new Cursors.Time(599, false));
+    assertThat(cursors.time(IDLE))
+        .as("B is idle, and the future is not believed")
+        .isEqualTo(new Cursors.Time(599, false));
 
     now += IDLE.toMillis();
     assertThat(cursors.time(IDLE)).isEqualTo(new Cursors.Time(599, true));
@@ -58,6 +61,7 @@ class CursorsTest {
     assertThat(cursors.takeSpans()).isEmpty();
     cursors.pass(Message.line(A, 9, new byte[0]));
     assertThat(cursors.takeSpans()).isEqualTo(Map.of(A, new Span(5, new Position(10, "id"))));
-    assertThatThrownBy(() -> cursors.pass(Message.line(A, 9, new byte[0]))).hasMessageContaining("gone back");
+    assertThatThrownBy(() -> cursors.pass(Message.line(A, 9, new byte[0])))
+        .hasMessageContaining("gone back");
   }
 }

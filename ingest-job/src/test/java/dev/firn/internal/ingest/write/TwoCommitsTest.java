@@ -1,59 +1,56 @@
 package dev.firn.internal.ingest.write;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.firn.testing.ApacheIceberg;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.Callable;
-import java.util.Collections;
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.ingest.decode.Decoding;
-import dev.firn.internal.ingest.message.Event;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.ingest.shape.Hints;
-import java.io.IOException;
-import dev.firn.internal.ingest.json.JsonFormat;
-import dev.firn.internal.ingest.ledger.Ledger;
-import dev.firn.internal.ingest.shape.Limits;
-import java.util.List;
-import dev.firn.internal.ingest.message.Log;
-import java.util.Map;
-import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.ingest.ledger.Opening;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.ingest.ledger.Quarantine;
-import dev.firn.internal.ingest.ledger.Resumption;
-import dev.firn.internal.sink.commit.Rider;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.sink.SinkPlan;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.sink.commit.StatelessCommitter;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.ingest.ledger.Tables;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.firn.internal.ingest.decode.Times;
-import dev.firn.internal.data.UncommittedFiles;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.firn.internal.sink.WatermarkRule;
-import dev.firn.internal.data.WriteResources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.lang.reflect.InvocationTargetException;
-
-import java.lang.reflect.Proxy;
-
+import dev.firn.internal.data.UncommittedFiles;
+import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.flink.Declaration;
+import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.ingest.json.JsonFormat;
+import dev.firn.internal.ingest.ledger.Ledger;
+import dev.firn.internal.ingest.ledger.Opening;
+import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.ledger.Resumption;
+import dev.firn.internal.ingest.ledger.Tables;
+import dev.firn.internal.ingest.message.Event;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.ingest.shape.Hints;
+import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.StructType;
+import dev.firn.internal.sink.SinkOptions;
+import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.sink.WatermarkRule;
+import dev.firn.internal.sink.commit.Rider;
+import dev.firn.internal.sink.commit.StatelessCommitter;
 import dev.firn.internal.table.Table;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.TableAddress;
+import dev.firn.testing.ApacheIceberg;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real writers and committers, in the orders that a crash or a zombie can give. */
 class TwoCommitsTest {
@@ -81,20 +78,33 @@ class TwoCommitsTest {
     Run(long start) throws Exception {
       offset = start;
       cursors.mark(new Event.Mark(LOG, new Position(offset, "id")));
-      writer = new MessageWriter(plan, 0, new WriteResources(() -> 16 << 20, directory, 0), cursors, 0);
+      writer =
+          new MessageWriter(plan, 0, new WriteResources(() -> 16 << 20, directory, 0), cursors, 0);
       Table main = plan.tables().open();
       ledger = new Ledger(plan.tables(), main);
-      Rider interrupted = (Rider) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Rider.class}, (proxy, method, arguments) -> {
-        if (method.getName().equals("committed")) {
-          betweenCommits.call();
-        }
-        try {
-          return method.invoke(ledger, arguments);
-        } catch (InvocationTargetException e) {
-          throw e.getCause();
-        }
-      });
-      committer = new StatelessCommitter(main, plan.sink(), new SinkRegistry.Registration(plan.tables().sink(), plan.sink().ownerId(), "op"), interrupted, new UnregisteredMetricsGroup(), failure -> {});
+      Rider interrupted =
+          (Rider)
+              Proxy.newProxyInstance(
+                  getClass().getClassLoader(),
+                  new Class<?>[] {Rider.class},
+                  (proxy, method, arguments) -> {
+                    if (method.getName().equals("committed")) {
+                      betweenCommits.call();
+                    }
+                    try {
+                      return method.invoke(ledger, arguments);
+                    } catch (InvocationTargetException e) {
+                      throw e.getCause();
+                    }
+                  });
+      committer =
+          new StatelessCommitter(
+              main,
+              plan.sink(),
+              new SinkRegistry.Registration(plan.tables().sink(), plan.sink().ownerId(), "op"),
+              interrupted,
+              new UnregisteredMetricsGroup(),
+              failure -> {});
       Collections.addAll(open, writer, committer);
       ledger.start(plan.sink().ownerId(), "op");
       committer.start();
@@ -113,9 +123,10 @@ class TwoCommitsTest {
     }
 
     void crashBetweenCommits() {
-      betweenCommits = () -> {
-        throw new IllegalStateException("Crash");
-      };
+      betweenCommits =
+          () -> {
+            throw new IllegalStateException("Crash");
+          };
       assertThatThrownBy(this::commitTwoRecords).hasMessage("Crash");
     }
   }
@@ -123,14 +134,27 @@ class TwoCommitsTest {
   @BeforeEach
   void createTables() throws IOException {
     TableAddress address = TableAddress.of(directory.resolve("main").toString());
-    TableMetadata main = new Declaration(StructType.of(Field.optional(1, "id", PrimitiveType.LONG)), null, Map.of()).create(address).metadata();
+    TableMetadata main =
+        new Declaration(StructType.of(Field.optional(1, "id", PrimitiveType.LONG)), null, Map.of())
+            .create(address)
+            .metadata();
     SinkPlan sink = new SinkOptions(Map.of()).plan(address, main, main.schema());
     Limits limits = new Limits(10, 10, 100);
     Hints hints = Hints.of(Map.of(), "", Optional.empty());
     Times times = new Times(null, null, false);
-    plan = new IngestPlan(
-        new Tables("job", address, main.uuid(), sink.commit().retryPolicy(), Quarantine.openOrCreate(TableAddress.of(directory.resolve("bad").toString()))),
-        sink, Map.of(), new Decoding(new JsonFormat(limits, hints, times), List.of(), limits, hints, times), true, null);
+    plan =
+        new IngestPlan(
+            new Tables(
+                "job",
+                address,
+                main.uuid(),
+                sink.commit().retryPolicy(),
+                Quarantine.openOrCreate(TableAddress.of(directory.resolve("bad").toString()))),
+            sink,
+            Map.of(),
+            new Decoding(new JsonFormat(limits, hints, times), List.of(), limits, hints, times),
+            true,
+            null);
   }
 
   @AfterEach
@@ -141,16 +165,27 @@ class TwoCommitsTest {
   }
 
   private void assertTables(List<Long> written, List<Long> quarantined) {
-    assertThat(ApacheIceberg.ids(directory.resolve("main"))).containsExactlyInAnyOrderElementsOf(written);
-    assertThat(ApacheIceberg.records(directory.resolve("bad"))).map(row -> row.get("kafka_offset")).containsExactlyInAnyOrderElementsOf(quarantined);
+    assertThat(ApacheIceberg.ids(directory.resolve("main")))
+        .containsExactlyInAnyOrderElementsOf(written);
+    assertThat(ApacheIceberg.records(directory.resolve("bad")))
+        .map(row -> row.get("kafka_offset"))
+        .containsExactlyInAnyOrderElementsOf(quarantined);
   }
 
   @Test
   void aStartFinishesTheSecondCommitBeforeItReads() throws Exception {
     new Run().crashBetweenCommits();
     assertTables(List.of(0L), List.of());
-    assertThat(UncommittedFiles.find(plan.tables().quarantine().address().open())).as("cleanup can tell that the file is pending").satisfies(files ->
-        assertThat(files.of(SinkRegistry.list(plan.tables().quarantine().address().open().metadata()).get(0))).hasSize(1));
+    assertThat(UncommittedFiles.find(plan.tables().quarantine().address().open()))
+        .as("cleanup can tell that the file is pending")
+        .satisfies(
+            files ->
+                assertThat(
+                        files.of(
+                            SinkRegistry.list(
+                                    plan.tables().quarantine().address().open().metadata())
+                                .get(0)))
+                    .hasSize(1));
 
     assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(2, "id")));
     assertTables(List.of(0L), List.of(1L));
@@ -162,14 +197,16 @@ class TwoCommitsTest {
   @Test
   void aZombieThatWakesBetweenItsCommitsRepeatsNothing() throws Exception {
     Run zombie = new Run();
-    zombie.betweenCommits = () -> {
-      new Run().commitTwoRecords();
-      new Run().crashBetweenCommits();
-      return null;
-    };
+    zombie.betweenCommits =
+        () -> {
+          new Run().commitTwoRecords();
+          new Run().crashBetweenCommits();
+          return null;
+        };
     zombie.commitTwoRecords();
     zombie.betweenCommits = () -> null;
-    assertThatThrownBy(zombie::commitTwoRecords).hasMessageContaining("Another run of the ingest job 'job' has committed");
+    assertThatThrownBy(zombie::commitTwoRecords)
+        .hasMessageContaining("Another run of the ingest job 'job' has committed");
 
     plan.tables().resume();
     assertTables(List.of(0L, 2L, 4L), List.of(1L, 3L, 5L));
@@ -179,7 +216,8 @@ class TwoCommitsTest {
   @ValueSource(longs = {0, 4})
   void aReaderThatStartedElsewhereThanTheTableCommitsNothing(long start) throws Exception {
     new Run().commitTwoRecords();
-    assertThatThrownBy(new Run(start)::commitTwoRecords).hasMessageContaining("go on from offset " + start + ", where 2 is due");
+    assertThatThrownBy(new Run(start)::commitTwoRecords)
+        .hasMessageContaining("go on from offset " + start + ", where 2 is due");
     assertTables(List.of(0L), List.of(1L));
   }
 
@@ -187,8 +225,12 @@ class TwoCommitsTest {
   void pendingRecordsAreGivenUpOnlyByConsent() throws Exception {
     new Run().crashBetweenCommits();
     long snapshotId = ApacheIceberg.load(directory.resolve("main")).currentSnapshot().snapshotId();
-    Tables alone = new Tables("job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
-    assertThatThrownBy(() -> new Opening(alone, 1L, null, line -> {}).prepare(NO_FEED)).hasMessageContainingAll("1 records are still to be committed", "--accept-loss " + snapshotId);
+    Tables alone =
+        new Tables(
+            "job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
+    assertThatThrownBy(() -> new Opening(alone, 1L, null, line -> {}).prepare(NO_FEED))
+        .hasMessageContainingAll(
+            "1 records are still to be committed", "--accept-loss " + snapshotId);
 
     new Opening(alone, snapshotId, null, line -> {}).prepare(NO_FEED);
 
