@@ -425,8 +425,8 @@ class IngestIT {
       producer.send(new ProducerRecord<>("shop.b", "{\"id\": -2}".getBytes(UTF_8))).get();
       producer.abortTransaction();
       producer.beginTransaction();
-      producer.send(new ProducerRecord<>("shop.b", "{\"id\": 2}".getBytes(UTF_8)));
-      producer.send(new ProducerRecord<>("shop.a", 1, null, "{\"id\": 3}".getBytes(UTF_8)));
+      producer.send(new ProducerRecord<>("shop.b", "{\"id\": 2}".getBytes(UTF_8))).get();
+      producer.send(new ProducerRecord<>("shop.a", 1, null, "{\"id\": 3}".getBytes(UTF_8))).get();
       producer.commitTransaction();
     }
     awaitRead(3);

@@ -19,7 +19,7 @@ final class Broker implements AutoCloseable {
 
   public static void main(String[] args) throws Exception {
     try (EmbeddedKafka kafka = new EmbeddedKafka()) {
-      kafka.createTopic(IngestBenchmark.TOPIC, 4);
+      kafka.createTopic(IngestBenchmark.TOPIC, IngestBenchmark.PARTITIONS);
       System.out.println(kafka.bootstrapServers());
       System.in.readAllBytes();
     }

@@ -1,5 +1,9 @@
 package dev.firn.internal.benchmarks;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.Future;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.internal.flink.Flags;
@@ -26,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class IngestBenchmark {
   static final String TOPIC = "events";
+  static final int PARTITIONS = 4;
+  private static final int IN_FLIGHT = 50_000;
   private static final int ROWS = Integer.getInteger("rows", 3_000_000);
 
   private IngestBenchmark() {}
@@ -79,28 +85,17 @@ final class IngestBenchmark {
         sql.toDataStream(sql.from("topic"), Events.TYPE.bridgedTo(RowData.class).notNull()), table);
   }
 
-  private static void produce(String servers) throws IOException {
+  private static void produce(String servers) throws Exception {
     Events events = new Events();
-    AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
     try (KafkaProducer<byte[], byte[]> producer =
-        new KafkaProducer<>(
-            Map.of(
-                "bootstrap.servers",
-                servers,
-                "batch.size",
-                1 << 17,
-                "max.in.flight.requests.per.connection",
-                1),
-            new ByteArraySerializer(),
-            new ByteArraySerializer())) {
+        new KafkaProducer<>(Map.of("bootstrap.servers", servers, "batch.size", 1 << 17, "max.in.flight.requests.per.connection", 1), new ByteArraySerializer(), new ByteArraySerializer())) {
+      Deque<Future<?>> sent = new ArrayDeque<>();
       for (int id = 0; id < ROWS; id++) {
-        producer.send(
-            new ProducerRecord<>(TOPIC, id % 4, null, json(events.next(id)).getBytes(UTF_8)),
-            (sent, thrown) -> failure.compareAndSet(null, thrown));
+        sent.add(producer.send(new ProducerRecord<>(TOPIC, id % PARTITIONS, null, json(events.next(id)).getBytes(UTF_8))));
+        while (sent.size() > (id == ROWS - 1 ? 0 : IN_FLIGHT)) {
+          sent.remove().get();
+        }
       }
-    }
-    if (failure.get() != null) {
-      throw new IOException("Kafka refused a record", failure.get());
     }
   }
 

@@ -1,5 +1,8 @@
 package dev.firn.internal.cli;
 
+import picocli.CommandLine;
+import org.junit.jupiter.params.provider.CsvSource;
+
 import static dev.firn.internal.cli.Run.firn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -54,7 +57,15 @@ class ManualTest {
   }
 
   @ParameterizedTest
-  @MethodSource("pages")
+  @CsvSource({"ingest, ingest.md", "maintain, maintenance.md"})
+  void theTableOfFlagsIsThatOfTheCommand(String command, String page) {
+    Stream<String> documented = Pattern.compile("(?m)^\\| `(--[a-z-]+)[^|]*\\|[^|]*\\|.*\\|$").matcher(contentOf(DOCS.resolve(page).toFile(), UTF_8)).results().map(row -> row.group(1));
+    assertThat(Stream.concat(documented, Stream.of("--help", "--verbose")))
+        .containsExactlyInAnyOrderElementsOf(
+            new CommandLine(new Firn()).getSubcommands().get(command).getCommandSpec().options().stream().map(option -> option.longestName()).toList());
+  }
+
+  @ParameterizedTest @MethodSource("pages")
   void theSqlRuns(String page) throws IOException {
     Path script =
         Files.writeString(

@@ -54,7 +54,7 @@ public final class AvroFormat implements Format {
 
   @Override
   public Appender appender(CheckedColumn row) {
-    Map<Schema, AvroRows> bySchema = new IdentityHashMap<>();
+    IdentityHashMap<Schema, AvroRows> bySchema = new IdentityHashMap<>();
     return value -> {
       if (bySchema.size() > MAX_SCHEMAS) {
         bySchema.clear();

@@ -1,5 +1,7 @@
 package dev.firn.internal.ingest.decode;
 
+import java.util.HashMap;
+
 import dev.firn.FirnException;
 import dev.firn.internal.evolution.FieldChanges;
 import dev.firn.internal.ingest.message.Message;
@@ -31,9 +33,9 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
       Collection<String> partitionFields,
       List<Message> messages)
       throws IOException {
-    Map<Message, String> misfits = new IdentityHashMap<>();
+    Map<Message, String> misfits = new HashMap<>();
     while (true) {
-      Map<Message, String> reasons = new IdentityHashMap<>(misfits);
+      Map<Message, String> reasons = new HashMap<>(misfits);
       Survey survey = new Survey(table, partitionFields, decoding.limits(), decoding.hints());
       decoding
           .format()
@@ -77,7 +79,7 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
 
   private static Map<Message, String> tryOut(
       Decoding decoding, StructType columns, List<Message> messages) {
-    Map<Message, String> failed = new IdentityHashMap<>();
+    Map<Message, String> failed = new HashMap<>();
     StructVector row = new StructVector(columns.fields());
     RowSize size = new RowSize(decoding.maxRowBytes());
     Consumer<Message> appender = decoding.appender(CheckedColumn.root(columns, row, size));

@@ -1,5 +1,7 @@
 package dev.firn.internal.ingest.decode;
 
+import java.time.temporal.ChronoField;
+
 import dev.firn.FirnException;
 import dev.firn.internal.schema.Micros;
 import dev.firn.internal.schema.Type;
@@ -101,7 +103,7 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
       appendInstant(
           column,
           epochSecond(column, time.local(), zoneOf(column, text, time)),
-          time.local().getNano());
+          time.local().get(ChronoField.NANO_OF_SECOND));
     }
   }
 
@@ -170,12 +172,12 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
 
   private void appendLocal(CheckedColumn column, LocalDateTime time) {
     if (!hasZone(column)) {
-      append(column, time.toEpochSecond(ZoneOffset.UTC), time.getNano());
+      append(column, time.toEpochSecond(ZoneOffset.UTC), time.get(ChronoField.NANO_OF_SECOND));
     } else if (zone == null) {
       throw column.misfit(
           time, "its time zone is unclear. Set --time-zone, such as UTC or Europe/Paris");
     } else {
-      append(column, epochSecond(column, time, zone), time.getNano());
+      append(column, epochSecond(column, time, zone), time.get(ChronoField.NANO_OF_SECOND));
     }
   }
 

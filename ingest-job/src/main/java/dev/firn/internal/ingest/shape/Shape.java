@@ -49,7 +49,8 @@ public final class Shape {
   /** Whether the types are a guess from JSON, rather than what a schema says. */
   boolean guessed;
 
-  long leastWhole = Long.MAX_VALUE;
+  boolean hasPoint;
+ long leastWhole = Long.MAX_VALUE;
   long greatestWhole = Long.MIN_VALUE;
 
   private Shape(String name, String path, int depth, @Nullable Budget budget) {
@@ -125,8 +126,14 @@ public final class Shape {
     types.merge(type, 1L, Long::sum);
   }
 
+  /** Such as 2.0 or 1e3, which a column of whole numbers takes, but which speaks against one. */
+  public void noteWholeWithPoint(long value) {
+    note(narrowest(value));
+    hasPoint = true;
+  }
+
   public void noteWhole(long value) {
-    note(value == (int) value ? PrimitiveType.INT : PrimitiveType.LONG);
+    note(narrowest(value));
     leastWhole = Math.min(leastWhole, value);
     greatestWhole = Math.max(greatestWhole, value);
   }
@@ -164,6 +171,7 @@ public final class Shape {
     lists += other.lists;
     maps += other.maps;
     guessed |= other.guessed;
+ hasPoint |= other.hasPoint;
     leastWhole = Math.min(leastWhole, other.leastWhole);
     greatestWhole = Math.max(greatestWhole, other.greatestWhole);
     doc = doc != null ? doc : other.doc;
@@ -180,6 +188,10 @@ public final class Shape {
     if (other.values != null) {
       values().absorb(other.values, maxMembers);
     }
+  }
+
+  private static PrimitiveType narrowest(long value) {
+    return value == (int) value ? PrimitiveType.INT : PrimitiveType.LONG;
   }
 
   private Shape knowing(Field field) {

@@ -33,6 +33,7 @@ class ColumnsTest {
       {'a': 2};{'a': 1.6}                                | a: double
       {'a': 2}                                           | a: double
       {'id': 2, 'userId': 3, 'tag_ids': [4], 'paid': 5}  | id: long, userId: long, tag_ids: list<long>, paid: double
+      {'id': 2.0, 'a': 3e17};{'id': 3, 'a': 4.0}         | id: long, a: double
       {'a': 2};{'a': 1517966773840}                      | a: long
       {'a': 18446744073709551615};{'a': 1}               | a: decimal(38, 0)
       {'a': 9007199254740993};{'a': 0.5}                 | a: long, a_double: double
