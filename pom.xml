@@ -50,8 +50,9 @@
     <test.forks>2</test.forks>
     <test.tmpdir>${java.io.tmpdir}</test.tmpdir>
     <!-- Tests are too short to repay the optimising compiler, and load Flink's many classes. What survives
-         one collection mostly stays. Pekko's timers would wake an idle cluster 200 times a second. -->
-    <test.jvm>-Xms1g -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MaxTenuringThreshold=1 -XX:MetaspaceSize=300m -XX:ReservedCodeCacheSize=160m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Dpekko.scheduler.tick-duration=50ms "-Djava.io.tmpdir=${test.tmpdir}" --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</test.jvm>
+         one collection mostly stays. Pekko's timers would wake an idle cluster 200 times a second.
+         A full collection leaves no garbage, so that the soak test measures only what is live. -->
+    <test.jvm>-Xms1g -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MaxTenuringThreshold=1 -XX:MarkSweepDeadRatio=0 -XX:MetaspaceSize=300m -XX:ReservedCodeCacheSize=160m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Dpekko.scheduler.tick-duration=50ms "-Djava.io.tmpdir=${test.tmpdir}" --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</test.jvm>
   </properties>
 
   <dependencyManagement>
