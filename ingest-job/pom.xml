@@ -41,6 +41,11 @@
     </dependency>
     <dependency>
       <groupId>dev.firn</groupId>
+      <artifactId>firn-compaction-job</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.firn</groupId>
       <artifactId>firn-test-support</artifactId>
       <scope>test</scope>
     </dependency>

@@ -23,6 +23,7 @@ import dev.firn.testing.SharedCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -426,5 +427,27 @@ class CatalogContractIT {
       assertThatThrownBy(() -> sql.run(register)).hasStackTraceContaining("JDBC or REST");
       assertThat(sql.query("SHOW TABLES")).containsExactly("t", "v");
     }
+  }
+
+  @Test
+  void theIngestJobEvolvesQuarantinesAndResumes() throws Exception {
+    lake.create(table);
+    Path file =
+        Files.writeString(
+            directory.resolve("dump"),
+            "{\"id\": 1, \"new\": {\"a\": [true]}}\n{\"id\": \"bad\"}\n");
+    Object[] command = {
+      "ingest", "--table", table, "--file", file, "--quarantine", database + ".bad"
+    };
+    lake.firn(directory, command).successfulOutput();
+    Files.writeString(file, "{\"id\": 2}\n", StandardOpenOption.APPEND);
+
+    assertThat(lake.firn(directory, command).successfulOutput()).startsWith("1 read: 1 written");
+
+    assertThat(lake.firn(directory, "scan", table).successfulOutput().lines())
+        .containsExactlyInAnyOrder(
+            "{\"id\":1,\"part\":null,\"new\":{\"a\":[true]}}",
+            "{\"id\":2,\"part\":null,\"new\":null}");
+    assertThat(lake.firn(directory, "scan", database + ".bad").successfulOutput()).hasLineCount(1);
   }
 }

@@ -485,6 +485,38 @@ class IngestIT {
   }
 
   @Test
+  void twoJobsShareBothTablesOneFromATimeAndOneInAvro() throws Exception {
+    String schema = "{'type': 'record', 'name': 'R', 'fields': [{'name': 'id', 'type': 'long'}]}";
+    kafka.createTopic("plain", 1);
+    kafka.createTopic("dated", 1);
+    kafka.send(
+        List.of(
+            new ProducerRecord<>(
+                "plain", Arrays.copyOfRange(SchemaRegistry.encode(0, schema, "{'id': 1}"), 5, 6)),
+            new ProducerRecord<>("plain", new byte[] {2, 2}),
+            new ProducerRecord<>("dated", 0, 1_000L, null, "{\"id\": -1}".getBytes(UTF_8)),
+            new ProducerRecord<>("dated", 0, 2_000L, null, "{\"id\": 2}".getBytes(UTF_8)),
+            new ProducerRecord<>("dated", 0, 3_000L, null, "{".getBytes(UTF_8))));
+    Path file = Files.writeString(directory.resolve("r.avsc"), schema.replace('\'', '"'));
+
+    RunningJob avro =
+        RunningJob.submit(
+            job("--name=a", "--topic=plain", "--avro-schema=" + file, "--quarantine=" + bad), null);
+    RunningJob json =
+        RunningJob.submit(
+            job("--name=b", "--topic=dated", "--start=1970-01-01T00:00:02Z", "--quarantine=" + bad),
+            null);
+    awaitRead(4);
+    avro.stop(directory.resolve("savepoints"), true);
+    json.stop(directory.resolve("savepoints"), true);
+
+    assertThat(ApacheIceberg.ids(main)).containsExactlyInAnyOrder(1L, 2L);
+    assertThat(ApacheIceberg.records(bad))
+        .map(row -> row.get("kafka_topic") + "@" + row.get("kafka_offset"))
+        .containsExactlyInAnyOrder("plain@1", "dated@2");
+  }
+
+  @Test
   void avroFollowsItsRegistry() throws Exception {
     String point =
         "{'type': 'record', 'name': 'Point', 'fields': [{'name': 'x', 'type': 'double'}]}";
@@ -505,6 +537,13 @@ class IngestIT {
           .put("name", "Point")
           .put("subject", "geo point")
           .put("version", 3);
+      registry
+          .serve("/schemas/ids/5", first)
+          .putArray("references")
+          .addObject()
+          .put("name", "Gone")
+          .put("subject", "gone")
+          .put("version", 1);
       registry.serve("/schemas/ids/3", "message R {}").put("schemaType", "PROTOBUF");
       kafka.send(List.of(record.apply(SchemaRegistry.encode(1, first, "{'id': 1, 's': 'a'}"))));
       String[] flags = {
@@ -527,10 +566,12 @@ class IngestIT {
                   SchemaRegistry.encode(1, first, "{'id': 3, 's': 'b'}"),
                   SchemaRegistry.encode(3, first, "{'id': 4, 's': 'c'}"),
                   SchemaRegistry.encode(4, first, "{'id': 5, 's': 'd'}"),
+                  SchemaRegistry.encode(5, first, "{'id': 6, 's': 'e'}"),
+                  SchemaRegistry.encode(SchemaRegistry.FORBIDDEN, first, "{'id': 7, 's': 'f'}"),
                   "{}".getBytes(UTF_8))
               .map(record)
               .toList());
-      awaitRead(6);
+      awaitRead(8);
       job.stop(directory.resolve("savepoints"), false);
     }
 
@@ -547,6 +588,8 @@ class IngestIT {
         .containsExactlyInAnyOrder(
             "Schema 3 of the registry is of type PROTOBUF, not Avro",
             "The schema registry has no schema with the id 4",
+            "Schema 5 of the registry refers to one that the registry lacks",
+            "The schema registry forbids reading the schema with the id 403",
             "It does not start with the zero byte and the schema id of Confluent's wire format");
   }
 }

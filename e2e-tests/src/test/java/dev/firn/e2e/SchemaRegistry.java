@@ -26,6 +26,8 @@ import org.apache.avro.io.EncoderFactory;
 final class SchemaRegistry implements AutoCloseable {
   static final String USER_INFO = "reader:registry-secret";
 
+  static final int FORBIDDEN = 403;
+
   /** How many requests are yet to be answered with a server error. */
   final AtomicInteger outages = new AtomicInteger();
 
@@ -44,9 +46,11 @@ final class SchemaRegistry implements AutoCloseable {
           int code =
               !allowed
                   ? 40101
-                  : outages.getAndUpdate(left -> Math.max(0, left - 1)) > 0
-                      ? 50001
-                      : found == null ? 40403 : 20000;
+                  : exchange.getRequestURI().getPath().equals("/schemas/ids/" + FORBIDDEN)
+                      ? 40301
+                      : outages.getAndUpdate(left -> Math.max(0, left - 1)) > 0
+                          ? 50001
+                          : found == null ? 40403 : 20000;
           byte[] body =
               (code == 20000
                       ? found

@@ -1,18 +1,15 @@
 package dev.firn.internal.benchmarks;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.concurrent.Future;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.internal.flink.Flags;
 import dev.firn.internal.ingest.job.Ingest;
 import dev.firn.internal.ingest.job.IngestFlags;
 import dev.firn.internal.json.Json;
-import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -22,7 +19,6 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes JSON from Kafka into a table with the ingest job, and with Flink SQL and Apache Iceberg's
@@ -88,10 +84,22 @@ final class IngestBenchmark {
   private static void produce(String servers) throws Exception {
     Events events = new Events();
     try (KafkaProducer<byte[], byte[]> producer =
-        new KafkaProducer<>(Map.of("bootstrap.servers", servers, "batch.size", 1 << 17, "max.in.flight.requests.per.connection", 1), new ByteArraySerializer(), new ByteArraySerializer())) {
+        new KafkaProducer<>(
+            Map.of(
+                "bootstrap.servers",
+                servers,
+                "batch.size",
+                1 << 17,
+                "max.in.flight.requests.per.connection",
+                1),
+            new ByteArraySerializer(),
+            new ByteArraySerializer())) {
       Deque<Future<?>> sent = new ArrayDeque<>();
       for (int id = 0; id < ROWS; id++) {
-        sent.add(producer.send(new ProducerRecord<>(TOPIC, id % PARTITIONS, null, json(events.next(id)).getBytes(UTF_8))));
+        sent.add(
+            producer.send(
+                new ProducerRecord<>(
+                    TOPIC, id % PARTITIONS, null, json(events.next(id)).getBytes(UTF_8))));
         while (sent.size() > (id == ROWS - 1 ? 0 : IN_FLIGHT)) {
           sent.remove().get();
         }

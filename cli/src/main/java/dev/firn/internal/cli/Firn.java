@@ -65,7 +65,7 @@ public final class Firn {
                   } else {
                     err.println(
                         "firn: "
-                            + mistake.getMessage()
+                            + Flags.describe(mistake)
                             + ". See '"
                             + mistake.getCommandLine().getCommandSpec().qualifiedName()
                             + " --help'.");

@@ -1,14 +1,14 @@
 package dev.firn.internal.cli;
 
-import dev.firn.testing.ApacheIceberg;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+import static dev.firn.internal.cli.Run.firn;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.firn.internal.cli.Run.firn;
+import dev.firn.testing.ApacheIceberg;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class IngestCommandTest {
   @TempDir Path directory;
@@ -22,7 +22,16 @@ class IngestCommandTest {
         .startsWith("firn: Cannot ingest line 3 of file://" + file + ": It is not valid JSON")
         .hasLineCount(1);
 
-    assertThat(firn("ingest", "--table", table, "--file", file, "--quarantine", directory.resolve("bad")).lines())
+    assertThat(
+            firn(
+                    "ingest",
+                    "--table",
+                    table,
+                    "--file",
+                    file,
+                    "--quarantine",
+                    directory.resolve("bad"))
+                .lines())
         .containsExactly("3 read: 1 written, 1 quarantined, 1 tombstones");
     assertThat(ApacheIceberg.ids(table)).containsExactly(1L);
   }
@@ -31,9 +40,22 @@ class IngestCommandTest {
   void mistakesInFlagsAreNamed() {
     Path table = directory.resolve("t");
     assertThat(firn("ingest", "--file", "x").exitCode()).isEqualTo(2);
-    assertThat(firn("ingest", "--table", table, "--file", directory).failure()).contains("is not a regular file");
-    assertThat(firn("ingest", "--table", table, "--topic", "t").failure()).contains("--bootstrap-servers");
-    assertThat(firn("ingest", "--table", table, "--topic", "t", "--time-unit", "days").failure()).contains("--time-unit");
+    assertThat(firn("ingest", "--table", table, "--file", directory).failure())
+        .contains("is not a regular file");
+    assertThat(firn("ingest", "--table", table, "--topic", "t").failure())
+        .contains("--bootstrap-servers");
+    assertThat(firn("ingest", "--table", table, "--topic", "t", "--time-unit", "days").failure())
+        .contains("--time-unit");
+    assertThat(
+            firn(
+                    "ingest",
+                    "--table",
+                    table,
+                    "--kafka-property",
+                    "sasl.jaas.config=x",
+                    "password=hunter2")
+                .failure())
+        .contains("password=***");
     assertThat(table).doesNotExist();
   }
 }

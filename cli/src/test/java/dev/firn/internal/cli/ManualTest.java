@@ -1,8 +1,5 @@
 package dev.firn.internal.cli;
 
-import picocli.CommandLine;
-import org.junit.jupiter.params.provider.CsvSource;
-
 import static dev.firn.internal.cli.Run.firn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,7 +17,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import picocli.CommandLine;
 
 /** Runs the SQL of each page of the manual as one script. */
 class ManualTest {
@@ -59,13 +58,21 @@ class ManualTest {
   @ParameterizedTest
   @CsvSource({"ingest, ingest.md", "maintain, maintenance.md"})
   void theTableOfFlagsIsThatOfTheCommand(String command, String page) {
-    Stream<String> documented = Pattern.compile("(?m)^\\| `(--[a-z-]+)[^|]*\\|[^|]*\\|.*\\|$").matcher(contentOf(DOCS.resolve(page).toFile(), UTF_8)).results().map(row -> row.group(1));
+    Stream<String> documented =
+        Pattern.compile("(?m)^\\| `(--[a-z-]+)[^|]*\\|[^|]*\\|.*\\|$")
+            .matcher(contentOf(DOCS.resolve(page).toFile(), UTF_8))
+            .results()
+            .map(row -> row.group(1));
     assertThat(Stream.concat(documented, Stream.of("--help", "--verbose")))
         .containsExactlyInAnyOrderElementsOf(
-            new CommandLine(new Firn()).getSubcommands().get(command).getCommandSpec().options().stream().map(option -> option.longestName()).toList());
+            new CommandLine(new Firn())
+                .getSubcommands().get(command).getCommandSpec().options().stream()
+                    .map(option -> option.longestName())
+                    .toList());
   }
 
-  @ParameterizedTest @MethodSource("pages")
+  @ParameterizedTest
+  @MethodSource("pages")
   void theSqlRuns(String page) throws IOException {
     Path script =
         Files.writeString(

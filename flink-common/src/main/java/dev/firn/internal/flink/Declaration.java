@@ -169,7 +169,7 @@ public record Declaration(
 
   /** For a table that was not found. If another has created it since, that one is returned. */
   public Table create(TableAddress address) throws IOException {
-    Schema schema = DeclaredKey.schema(columns, primaryKey);
+    Schema schema = DeclaredKey.schema(columns, primaryKey).checkNames();
     Layout layout =
         Layout.of(
             schema,

@@ -22,9 +22,15 @@ public final class Flags {
       parser.parseArgs(args);
     } catch (CommandLine.ParameterException e) {
       throw new FirnException(
-          e.getMessage() + "\n" + parser.getUsageMessage(CommandLine.Help.Ansi.OFF), e);
+          describe(e) + "\n" + parser.getUsageMessage(CommandLine.Help.Ansi.OFF));
     }
     return flags;
+  }
+
+  /** A value that should have been quoted comes back in pieces, and may be a secret. */
+  public static String describe(CommandLine.ParameterException mistake) {
+    return String.valueOf(mistake.getMessage())
+        .replaceAll("(?i)((?:passw|secret|token|user\\.info)[^=']*=)[^']*", "$1***");
   }
 
   private static Duration duration(String text) {

@@ -60,7 +60,7 @@ public final class Evolution {
                     identifierFieldIds));
     return schema.equals(table.schema())
         ? this
-        : add(new Update.SetSchema(schema, known.isEmpty()));
+        : add(new Update.SetSchema(schema.checkNames(), known.isEmpty()));
   }
 
   /** A field that any earlier spec has keeps its id and its name. */

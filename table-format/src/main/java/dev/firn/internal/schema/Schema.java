@@ -3,6 +3,7 @@ package dev.firn.internal.schema;
 import dev.firn.FirnException;
 import dev.firn.internal.text.Tokens;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -69,6 +70,28 @@ public record Schema(int schemaId, StructType struct, List<Integer> identifierFi
       throw tokens.expected("the end of the name");
     }
     return resolve(path);
+  }
+
+  /** Refuses two fields of one dotted name, with which other engines cannot load the table. */
+  public Schema checkNames() {
+    Set<String> names = new HashSet<>();
+    for (String name : dottedNames("", struct)) {
+      if (!names.add(name)) {
+        throw new FirnException(
+            "Two fields would have the name '" + name + "', one of them nested");
+      }
+    }
+    return this;
+  }
+
+  /** Of all the fields within a type, each after a prefix. */
+  public static List<String> dottedNames(String prefix, Type type) {
+    List<String> names = new ArrayList<>();
+    for (Field field : type.fields()) {
+      names.add(prefix + field.name());
+      names.addAll(dottedNames(prefix + field.name() + ".", field.type()));
+    }
+    return names;
   }
 
   public int highestFieldId() {

@@ -115,7 +115,7 @@ final class AvroRows {
     int position = isFraction ? members.fractionsOf(named) : named;
     Step value = value(schema, struct.children.get(position));
     return () -> {
-      members.checkFirst(position);
+      members.checkFirst(named);
       value.read();
     };
   }

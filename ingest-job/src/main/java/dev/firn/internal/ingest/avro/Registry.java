@@ -42,6 +42,10 @@ public final class Registry implements Serializable {
 
   private final URI url;
   private final Map<String, String> headers = new HashMap<>();
+
+  /** Tells a schema that is forbidden from credentials that allow none. */
+  private @Nullable Integer lastKnownId;
+
   private transient @Nullable Http http;
   private transient @Nullable Map<Integer, Answer> answers;
 
@@ -95,22 +99,35 @@ public final class Registry implements Serializable {
     if (reply.body().path("error_code").asInt() == SCHEMA_NOT_FOUND) {
       throw new FirnException("The schema registry has no schema with the id " + id);
     }
-    return parse(reply, new Schema.Parser(), new HashSet<>(), "Schema " + id + " of the registry");
+    if (reply.status() == 403
+        && lastKnownId != null
+        && get("/schemas/ids/" + lastKnownId).isSuccess()) {
+      throw new FirnException("The schema registry forbids reading the schema with the id " + id);
+    }
+    Schema schema =
+        parse(reply, new Schema.Parser(), new HashSet<>(), "Schema " + id + " of the registry");
+    lastKnownId = id;
+    return schema;
   }
 
   /** The parser remembers the named types of the schemas that this one refers to. */
   private Schema parse(Reply reply, Schema.Parser parser, Set<String> parsed, String origin)
       throws IOException {
+    if (reply.status() == 404 && reply.body().has("error_code") && !parsed.isEmpty()) {
+      throw new FirnException(origin + " refers to one that the registry lacks");
+    }
     if (!reply.isSuccess() || !reply.body().path("schema").isTextual()) {
       throw new IOException(
-          "The schema registry at "
+          origin
+              + " at "
               + url
-              + " answered without a schema: HTTP "
+              + " cannot be had: HTTP "
               + reply.status()
-              + (reply.status() == 401 || reply.status() == 403
+              + (reply.status() == 401
                   ? ". Set the Kafka property " + USER_INFO + " or " + TOKEN
                   : ""));
     }
+
     String type = reply.body().path("schemaType").asText("AVRO");
     if (!type.equals("AVRO")) {
       throw new FirnException(origin + " is of type " + type + ", not Avro");

@@ -6,6 +6,7 @@ import dev.firn.FirnException;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.shape.Hints;
 import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.ingest.shape.Shape;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sink.input.CheckedColumn;
@@ -48,7 +49,7 @@ public record Decoding(
       try {
         values.append(value);
       } catch (IOException e) {
-        throw new UncheckedIOException(e.getMessage(), e);
+        throw outage(message, e);
       } catch (ArithmeticException | DateTimeException e) {
         throw new FirnException("A number or a time in it is out of range", e);
       }
@@ -75,7 +76,20 @@ public record Decoding(
     }
   }
 
-  byte[] valueOf(Message message) {
+  Shape shape(Message message, Shape table) {
+    try {
+      return format.shape(valueOf(message), table);
+    } catch (IOException e) {
+      throw outage(message, e);
+    }
+  }
+
+  private static UncheckedIOException outage(Message message, IOException cause) {
+    return new UncheckedIOException(
+        "Cannot decode " + message.log().at(message.offset()) + ": " + cause.getMessage(), cause);
+  }
+
+  private byte[] valueOf(Message message) {
     byte[] value = requireNonNull(message.value());
     if (value.length > limits.messageBytes()) {
       throw new FirnException(

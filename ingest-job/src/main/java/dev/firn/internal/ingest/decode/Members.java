@@ -6,8 +6,14 @@ import dev.firn.FirnException;
 import dev.firn.internal.ingest.shape.ByName;
 import dev.firn.internal.ingest.shape.Fractions;
 import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sink.input.CheckedColumn;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /** The columns of a struct, for input that names them in any order and leaves some out. */
 public final class Members {
@@ -20,20 +26,32 @@ public final class Members {
     this.struct = struct;
     columns = struct.children.toArray(CheckedColumn[]::new);
     List<Field> fields = struct.type.fields();
+    fractions = IntStream.range(0, fields.size()).toArray();
+    Map<String, Integer> exact = new HashMap<>();
+    IntStream.range(0, fields.size()).forEach(i -> exact.put(fields.get(i).name(), i));
+    Set<Integer> generated = new HashSet<>();
     for (int i = 0; i < fields.size(); i++) {
-      positions.put(fields.get(i).name(), i);
+      Integer beside = exact.get(Fractions.beside(fields.get(i)).name());
+      if (beside != null && Fractions.isBeside(fields.get(i), fields.get(beside))) {
+        fractions[i] = beside;
+        generated.add(beside);
+      }
     }
-    fractions = new int[fields.size()];
     for (int i = 0; i < fields.size(); i++) {
-      int beside = positionOf(Fractions.beside(fields.get(i)).name());
-      fractions[i] =
-          beside >= 0 && Fractions.isBeside(fields.get(i), fields.get(beside)) ? beside : i;
+      if (!generated.contains(i)) {
+        positions.put(fields.get(i).name(), i);
+      }
     }
   }
 
-  /** Negative if there is none. */
+  /** Negative if no column takes this field. */
   public int positionOf(String name) {
-    return requireNonNullElse(positions.get(name), -1);
+    Integer position = positions.get(name);
+    return requireNonNullElse(
+        position == null && struct.name().isEmpty()
+            ? positions.get(ByName.unreserved(name))
+            : position,
+        -1);
   }
 
   /** Where the fractions of a column go, which is mostly the column itself. */
@@ -43,7 +61,7 @@ public final class Members {
 
   /** Refuses a second value for a column, since one of the two would be lost. */
   public void checkFirst(int position) {
-    if (isSet(columns[position])) {
+    if (isSet(columns[position]) || isSet(columns[fractions[position]])) {
       throw new FirnException("It has two values for column '" + columns[position].name() + "'");
     }
   }
@@ -53,7 +71,9 @@ public final class Members {
         "It has the field '"
             + (struct.name().isEmpty() ? "" : struct.name() + ".")
             + name
-            + "', which the table lacks");
+            + (((StructType) struct.type).field(name).isEmpty()
+                ? "', which the table lacks"
+                : "', whose column is for the fractions of another"));
   }
 
   /** Ends a row of which this many columns are known to have been set. */

@@ -1,7 +1,5 @@
 package dev.firn.internal.ingest.decode;
 
-import java.util.HashMap;
-
 import dev.firn.FirnException;
 import dev.firn.internal.evolution.FieldChanges;
 import dev.firn.internal.ingest.message.Message;
@@ -11,11 +9,13 @@ import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.RowSize;
 import dev.firn.internal.vector.StructVector;
-import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.IdentityHashMap;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
@@ -26,26 +26,58 @@ import java.util.function.Consumer;
  * @param reasons why the other messages cannot be
  */
 public record Proposal(StructType columns, Map<Message, String> reasons) {
+  private static final int MAX_SECOND_CHANCES = 100;
+
   /** None of the messages is a tombstone. */
   public static Proposal of(
       Decoding decoding,
       StructType table,
       Collection<String> partitionFields,
-      List<Message> messages)
-      throws IOException {
-    Map<Message, String> misfits = new HashMap<>();
+      List<Message> messages) {
+    Proposal joint = jointly(decoding, table, partitionFields, messages);
+    StructType columns = joint.columns;
+    Map<Message, String> reasons = new HashMap<>(joint.reasons);
+    // A bad message may have outvoted a good one, or used up the limit, before it was found out.
+    // The good one then fails in another way under the final columns. Runaways are long, so go
+    // last.
+    Map<Message, String> now =
+        tryOut(decoding, columns, messages.stream().filter(reasons::containsKey).toList());
+    reasons.keySet().retainAll(now.keySet());
+    List<Message> doubtful =
+        messages.stream()
+            .filter(message -> !Objects.equals(reasons.get(message), now.get(message)))
+            .sorted(Comparator.comparingLong(Message::heapBytes))
+            .limit(MAX_SECOND_CHANCES)
+            .toList();
+    for (Message message : doubtful) {
+      Proposal alone = jointly(decoding, columns, partitionFields, List.of(message));
+      reasons.remove(message);
+      reasons.putAll(alone.reasons);
+      columns = alone.reasons.isEmpty() ? alone.columns : columns;
+    }
+    return new Proposal(columns, reasons);
+  }
+
+  /** Surveys the messages, and again without those that fail under the columns that come of it. */
+  private static Proposal jointly(
+      Decoding decoding,
+      StructType table,
+      Collection<String> partitionFields,
+      List<Message> messages) {
+    Map<Message, String> reasons = new HashMap<>();
     while (true) {
-      Map<Message, String> reasons = new HashMap<>(misfits);
       Survey survey = new Survey(table, partitionFields, decoding.limits(), decoding.hints());
       decoding
           .format()
           .statedShape()
           .filter(stated -> table.fields().isEmpty())
           .ifPresent(survey::add);
+      List<Message> surveyed = new ArrayList<>();
       for (Message message : messages) {
         try {
           if (!reasons.containsKey(message)) {
-            survey.add(decoding.format().shape(decoding.valueOf(message), survey.total()));
+            survey.add(decoding.shape(message, survey.total()));
+            surveyed.add(message);
           }
         } catch (FirnException e) {
           reasons.put(message, String.valueOf(e.getMessage()));
@@ -53,15 +85,11 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
       }
       decoding.metadata().forEach(column -> survey.addToEvery(column.column(), column.type()));
       StructType columns = survey.columns();
-      Map<Message, String> failed =
-          tryOut(
-              decoding,
-              columns,
-              messages.stream().filter(message -> !reasons.containsKey(message)).toList());
+      Map<Message, String> failed = tryOut(decoding, columns, surveyed);
       if (failed.isEmpty()) {
         return new Proposal(columns, reasons);
       }
-      misfits.putAll(failed);
+      reasons.putAll(failed);
     }
   }
 

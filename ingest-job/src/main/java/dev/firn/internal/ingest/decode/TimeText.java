@@ -33,6 +33,8 @@ record TimeText(LocalDateTime local, String zone) {
                       .withResolverStyle(ResolverStyle.STRICT))
           .toList();
 
+  private static final Pattern COMPACT = Pattern.compile("\\d{14}(\\D.*)?");
+
   /** Where the zone or the offset stands before the year. */
   private static final Pattern YEAR_LAST =
       Pattern.compile("(\\w{3} \\w{3}) +(\\d+) ([\\d:]{8})( \\S+)? (\\d{4})");
@@ -75,14 +77,16 @@ record TimeText(LocalDateTime local, String zone) {
       if (year < 0) {
         return null;
       }
+      boolean separated = skip('-', '/');
+      int month = separated ? upToTwoDigits() : digits(2);
       skip('-', '/');
-      int month = digits(2);
-      skip('-', '/');
-      LocalDate date = LocalDate.of(year, month, digits(2));
-      if (!skip('T', 't') && !skip(' ', '_')) {
+      LocalDate date = LocalDate.of(year, month, separated ? upToTwoDigits() : digits(2));
+      // Of the runs of digits, only one of fourteen is never a likely epoch number.
+      if (!skip('T', 't') && !skip(' ', '_') && (separated || !COMPACT.matcher(text).matches())) {
         return at == text.length() ? new TimeText(date.atStartOfDay(), "") : null;
       }
-      int hour = digits(2);
+      int hour = at + 1 < text.length() && text.charAt(at + 1) == ':' ? digits(1) : digits(2);
+
       boolean colons = skip(':', ':');
       int minute = digits(2);
       boolean hasSeconds = colons ? skip(':', ':') : isDigit();
@@ -99,6 +103,11 @@ record TimeText(LocalDateTime local, String zone) {
         nanos = nanos < 0 || (unit == 0 && digit != 0) ? -1 : nanos + digit * unit;
       }
       return nanos;
+    }
+
+    private int upToTwoDigits() {
+      int first = digits(1);
+      return isDigit() ? 10 * first + digits(1) : first;
     }
 
     /** Negative if there are fewer. */

@@ -1,7 +1,5 @@
 package dev.firn.internal.ingest.decode;
 
-import java.time.temporal.ChronoField;
-
 import dev.firn.FirnException;
 import dev.firn.internal.schema.Micros;
 import dev.firn.internal.schema.Type;
@@ -15,6 +13,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -44,7 +43,8 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
 
   /** An offset rules over any name after it. */
   private static final Pattern OFFSET =
-      Pattern.compile("(?:UTC|GMT)?([-+]\\d\\d?(?::?\\d\\d)?|Z)(?:[ \\[].*)?");
+      Pattern.compile(
+          "(?:UTC|GMT)? ?([-+]\\d\\d?(?::?\\d\\d)?|Z)(?: [A-Z]{3,5}| ?\\[.*]| \\(.*\\))?");
 
   /** As {@code --time-unit} names them. */
   public enum Unit {
@@ -87,8 +87,9 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
   public void appendText(CheckedColumn column, String spelled) {
     String text = spelled.strip();
     TimeText time = TimeText.parse(text);
-    // Eight digits may be a date as well as an epoch number, and only a stated unit says which.
-    if (time == null || (unit != null && text.length() == 8)) {
+    // Digits alone may be a date as well as an epoch number, and a stated unit says which.
+    if (time == null || (unit != null && text.chars().allMatch(Character::isDigit))) {
+
       try {
         appendEpoch(column, Texts.number(text));
       } catch (NumberFormatException e) {

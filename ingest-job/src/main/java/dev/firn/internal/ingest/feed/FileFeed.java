@@ -93,7 +93,7 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
               + (start.offset() - 1)
               + " lines of "
               + location
-              + ", and they have changed since. To load it as a new file, rename it");
+              + ", and they have changed since. Under another name it would be a new file, of which every line is loaded");
     }
     return lines;
   }

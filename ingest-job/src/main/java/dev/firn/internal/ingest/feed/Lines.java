@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 /** The lines of a file, which may be gzipped or in UTF-16, with a checksum of those so far. */
 final class Lines implements Closeable {
   private static final int BUFFER_BYTES = 1 << 20;
-  private static final int MAX_LINE_BYTES = 256 << 20;
+
+  /** A line is copied several times on its way into a file. */
+  private static final long MAX_LINE_BYTES =
+      Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 32);
 
   private final Log log;
   private final InputFile file;
@@ -98,7 +101,12 @@ final class Lines implements Closeable {
 
   private boolean fill() {
     if (end - start >= MAX_LINE_BYTES) {
-      throw new Refusal("Cannot ingest " + log.at(number) + ", which is longer than 256 MB");
+      throw new Refusal(
+          "Cannot ingest "
+              + log.at(number)
+              + ", which is longer than the "
+              + (MAX_LINE_BYTES >> 20)
+              + " MB that fit this heap. Check that the file has one record to a line");
     }
     if (start > 0) {
       System.arraycopy(buffer, start, buffer, 0, end - start);

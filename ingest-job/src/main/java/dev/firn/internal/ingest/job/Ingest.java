@@ -101,7 +101,7 @@ public final class Ingest {
     Collections.reverse(snapshots);
     for (Snapshot snapshot : snapshots) {
       if (snapshot.sequenceNumber() > sequenceNumber
-          && tables.sink().name().equals(snapshot.summary().get("firn.sink-id"))
+          && tables.isOwn(snapshot)
           && Counts.of(snapshot).read() > 0) {
         progress.accept("Snapshot " + snapshot.snapshotId() + ": " + Counts.of(snapshot));
         total = total.plus(Counts.of(snapshot));

@@ -129,13 +129,13 @@ final class JsonRows {
         expect(node, previous, position, key);
       }
       previous = children[position];
+      members.checkFirst(position);
       JsonToken token = in.currentToken();
       if (token == JsonToken.VALUE_NUMBER_FLOAT
           && members.fractionsOf(position) != position
           && isFraction(in)) {
         position = members.fractionsOf(position);
       }
-      members.checkFirst(position);
       value(children[position], in, token);
       set++;
     }

@@ -77,7 +77,9 @@ record JsonShapes(JsonParser in, Hints hints) {
       long digits = Math.max(1, (long) value.precision() - value.scale());
       shape.note(
           digits > MAX_DIGITS ? PrimitiveType.DOUBLE : PrimitiveType.decimal((int) digits, 0));
-    } else if (Math.abs(in.getDoubleValue()) < 0x1p63 && in.getDoubleValue() % 1 == 0 && !JsonRows.isFraction(in)) {
+    } else if (Math.abs(in.getDoubleValue()) < 0x1p63
+        && in.getDoubleValue() % 1 == 0
+        && !JsonRows.isFraction(in)) {
       shape.noteWholeWithPoint((long) in.getDoubleValue());
     } else {
       shape.note(PrimitiveType.DOUBLE);

@@ -73,7 +73,16 @@ public record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
 
   /** The first offsets of the spans in a snapshot's summary. */
   static Map<Log, Long> starts(Snapshot snapshot) {
-    Map<Log, Long> starts = new HashMap<>();
+    return bounds(snapshot, 0);
+  }
+
+  /** Those that follow the spans. */
+  static Map<Log, Long> ends(Snapshot snapshot) {
+    return bounds(snapshot, 1);
+  }
+
+  private static Map<Log, Long> bounds(Snapshot snapshot, int which) {
+    Map<Log, Long> bounds = new HashMap<>();
     Json.parse(snapshot.summary().getOrDefault(SUMMARY_KEY, "{}"))
         .properties()
         .forEach(
@@ -83,10 +92,10 @@ public record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
                     .properties()
                     .forEach(
                         span ->
-                            starts.put(
+                            bounds.put(
                                 log(topic.getKey(), span.getKey()),
-                                span.getValue().path(0).asLong())));
-    return starts;
+                                span.getValue().path(which).asLong())));
+    return bounds;
   }
 
   private static Map<Log, Position> positions(JsonNode node) {

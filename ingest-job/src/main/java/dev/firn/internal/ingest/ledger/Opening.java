@@ -19,10 +19,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,14 +92,18 @@ public record Opening(
     }
   }
 
-  /** Where the offsets stood before the snapshots that a rollback has removed. */
+  /** Where the offsets stood at the last snapshot that main has, which may be on another fork. */
   private Map<Log, Position> rewound(History history, Offsets offsets) {
-    Set<Long> kept =
-        history.ancestors(SnapshotRef.MAIN).stream()
-            .map(Snapshot::snapshotId)
-            .collect(Collectors.toSet());
+    List<Snapshot> kept = history.ancestors(SnapshotRef.MAIN);
+    List<Long> keptIds = kept.stream().map(Snapshot::snapshotId).toList();
     Map<Log, Position> positions = new HashMap<>(offsets.positions());
-    for (Long id = offsets.stamp().snapshotId(); id != null && !kept.contains(id); ) {
+    // The checksum of a file's lines is known only for where the offsets stood.
+    BiConsumer<Log, Long> move =
+        (log, offset) ->
+            positions.computeIfPresent(
+                log, (unused, at) -> new Position(offset, log.isFile() ? "" : at.identity()));
+    Long id = offsets.stamp().snapshotId();
+    while (id != null && !keptIds.contains(id)) {
       Snapshot removed =
           history
               .snapshot(id)
@@ -108,16 +111,15 @@ public record Opening(
                   () ->
                       new Refusal(
                           "The snapshots that were rolled back have expired, and with them the offsets to go back to. Give the job another --name and a --start"));
-      if (tables.sink().name().equals(removed.summary().get("firn.sink-id"))) {
-        // The checksum of a file's lines is known only for where the offsets stood.
-        Offsets.starts(removed)
-            .forEach(
-                (log, from) ->
-                    positions.computeIfPresent(
-                        log,
-                        (unused, at) -> new Position(from, log.isFile() ? "" : at.identity())));
+      if (tables.isOwn(removed)) {
+        Offsets.starts(removed).forEach(move);
       }
       id = removed.parentId();
+    }
+    for (int i = (id == null ? kept.size() : keptIds.indexOf(id)) - 1; i >= 0; i--) {
+      if (tables.isOwn(kept.get(i))) {
+        Offsets.ends(kept.get(i)).forEach(move);
+      }
     }
     return positions;
   }

@@ -26,7 +26,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * The files that a commit to the main table has promised to the quarantine. They stand in a
  * property of the main table until the quarantine has them.
  *
- * @param stamp of that commit, whose sequence number rises even through a rollback
+ * @param stamp of that commit
  * @param table names the quarantine for people
  */
 record Owed(Stamp stamp, BatchId batch, String table, String tableUuid, List<DataFile> files) {
@@ -66,11 +66,15 @@ record Owed(Stamp stamp, BatchId batch, String table, String tableUuid, List<Dat
     CommitLoop.commit(
         main,
         attempt -> {
-          if (read(attempt.base(), job).filter(found -> found.stamp.equals(stamp)).isPresent()) {
+          if (isIn(attempt.base(), job)) {
             attempt.requireUnmoved(SnapshotRef.MAIN);
             attempt.removeProperties(Set.of(PREFIX + job));
           }
         });
+  }
+
+  boolean isIn(TableMetadata main, String job) {
+    return read(main, job).filter(found -> found.stamp.equals(stamp)).isPresent();
   }
 
   long records() {

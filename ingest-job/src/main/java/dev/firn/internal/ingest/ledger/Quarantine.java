@@ -1,7 +1,7 @@
 package dev.firn.internal.ingest.ledger;
 
 import dev.firn.FirnException;
-import dev.firn.internal.catalog.Update;
+import dev.firn.internal.commit.Backoff;
 import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.commit.FileChanges;
 import dev.firn.internal.data.WriteTarget;
@@ -51,9 +51,6 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target)
           Field.required(9, "target_table", PrimitiveType.STRING),
           Field.required(10, "quarantined_at", PrimitiveType.TIMESTAMPTZ));
 
-  /** For each job, the sequence number in its main table up to which this one has every file. */
-  private static final String RECEIVED = "firn.ingest.received.";
-
   public static Quarantine openOrCreate(TableAddress address) throws IOException {
     Optional<Table> existing = address.find();
     Table table =
@@ -84,15 +81,22 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target)
         address, table.metadata().uuid(), WriteTarget.of(table.metadata(), schema, noBounds));
   }
 
-  /** Adds the files unless it has them, or any later ones. */
-  void receive(Table table, SinkId sink, Owed owed) throws IOException {
-    String key = RECEIVED + sink.name();
+  /**
+   * Adds the files unless it has them. A later batch can have replaced their record only once the
+   * main table no longer owed them, so that is asked after each look at this table.
+   */
+  void receive(Table table, SinkId sink, Owed owed, Backoff.Work<Boolean> isStillOwed)
+      throws IOException {
     CommitLoop.commit(
         table,
         attempt -> {
-          if (attempt.base().properties().number(key, 0, 0) >= owed.stamp().sequenceNumber()) {
+          if (SinkProgress.read(attempt.base(), sink)
+                  .filter(last -> last.batch().equals(owed.batch()))
+                  .isPresent()
+              || !isStillOwed.run()) {
             return;
           }
+
           for (DataFile file : owed.files()) {
             if (attempt.storage().stat(file.location()).isEmpty()) {
               throw new NoSuchFileException(file.location());
@@ -107,9 +111,6 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target)
                       sink.name(),
                       "firn.ingest.main-snapshot-id",
                       String.valueOf(owed.stamp().snapshotId())));
-          attempt.add(
-              new Update.SetProperties(Map.of(key, String.valueOf(owed.stamp().sequenceNumber()))));
-          // Orphan cleanup goes by this.
           attempt.add(
               new SinkProgress(owed.batch(), Stamp.of(snapshot), null, List.of()).toUpdate(sink));
         });

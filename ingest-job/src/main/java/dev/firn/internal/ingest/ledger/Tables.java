@@ -6,6 +6,7 @@ import dev.firn.internal.commit.RetryPolicy;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
+import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.progress.SinkId;
@@ -32,6 +33,10 @@ public record Tables(
     implements Serializable {
   public SinkId sink() {
     return new SinkId("ingest-" + job, SnapshotRef.MAIN);
+  }
+
+  public boolean isOwn(Snapshot snapshot) {
+    return sink().name().equals(snapshot.summary().get("firn.sink-id"));
   }
 
   SinkId sinkOfQuarantine() {
@@ -88,7 +93,8 @@ public record Tables(
           "this job does not have that table as its quarantine. Run it once with that one");
     }
     try {
-      quarantine.receive(open(quarantine), sinkOfQuarantine(), owed);
+      quarantine.receive(
+          open(quarantine), sinkOfQuarantine(), owed, () -> owed.isIn(main.refresh(), job));
     } catch (NoSuchFileException e) {
       throw cannotSettle(main, owed, e.getFile() + " is gone. Put it back");
     }

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param timestampMillis negative if there is none
  */
-@SuppressWarnings("ArrayRecordComponent") // The bytes are the reader's, and equal only to themselves.
+@SuppressWarnings(
+    "ArrayRecordComponent") // The bytes are the reader's, and equal only to themselves.
 public record Message(
     Log log,
     long offset,

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,8 +13,30 @@ import org.jspecify.annotations.Nullable;
  * table that has both.
  */
 public final class ByName<T> {
+  private static final Set<String> RESERVED =
+      Set.of(
+          "_file",
+          "_pos",
+          "_deleted",
+          "_spec_id",
+          "_partition",
+          "_row_id",
+          "_last_updated_sequence_number",
+          "__filename",
+          "__fragment_index",
+          "__batch_index",
+          "__last_in_fragment");
+
   private final Map<String, T> exact = new LinkedHashMap<>();
   private final Map<String, T> folded = new HashMap<>();
+
+  /**
+   * The column for a field at the top of a record. Spark and PyArrow keep some names for
+   * themselves.
+   */
+  public static String unreserved(String name) {
+    return RESERVED.contains(fold(name)) ? name + "_" : name;
+  }
 
   static String fold(String name) {
     return name.toLowerCase(Locale.ROOT);

@@ -149,9 +149,17 @@ record Columns(Hints hints, Predicate<String> isTaken) {
     if (shape.types.keySet().stream().anyMatch(type -> type.kind() == Type.Kind.DECIMAL)) {
       return PrimitiveType.decimal(Widening.MAX_DIGITS, 0);
     }
-    boolean isKey = ID.matcher(shape.path()).matches() || hints.partitionSources().contains(ByName.fold(shape.path()));
-    boolean areMany = isMember && count(shape, List.of(PrimitiveType.INT)) >= MANY && shape.leastWhole < shape.greatestWhole;
-    boolean isInteger = isKey || beyondDouble || (!shape.hasPoint && (areMany || shape.types.containsKey(PrimitiveType.LONG)));
+    boolean isKey =
+        ID.matcher(shape.path()).matches()
+            || hints.partitionSources().contains(ByName.fold(shape.path()));
+    boolean areMany =
+        isMember
+            && count(shape, List.of(PrimitiveType.INT)) >= MANY
+            && shape.leastWhole < shape.greatestWhole;
+    boolean isInteger =
+        isKey
+            || beyondDouble
+            || (!shape.hasPoint && (areMany || shape.types.containsKey(PrimitiveType.LONG)));
     return isInteger ? PrimitiveType.LONG : PrimitiveType.DOUBLE;
   }
 

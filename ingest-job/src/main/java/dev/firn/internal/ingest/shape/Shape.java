@@ -1,5 +1,6 @@
 package dev.firn.internal.ingest.shape;
 
+import dev.firn.FirnException;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.ListType;
 import dev.firn.internal.schema.MapType;
@@ -23,6 +24,8 @@ public final class Shape {
       this.limits = limits;
     }
   }
+
+  private static final int MAX_NAME_CHARS = 255;
 
   private final @Nullable Budget budget;
   private final int depth;
@@ -50,7 +53,7 @@ public final class Shape {
   boolean guessed;
 
   boolean hasPoint;
- long leastWhole = Long.MAX_VALUE;
+  long leastWhole = Long.MAX_VALUE;
   long greatestWhole = Long.MIN_VALUE;
 
   private Shape(String name, String path, int depth, @Nullable Budget budget) {
@@ -83,7 +86,8 @@ public final class Shape {
   }
 
   public @Nullable Shape find(String member) {
-    return members.get(member);
+    Shape found = members.get(member);
+    return found != null || depth > 0 ? found : members.get(ByName.unreserved(member));
   }
 
   /** Those of a list, or the values of a map, if the table has one here. */
@@ -93,8 +97,8 @@ public final class Shape {
   }
 
   public Shape member(String member) {
-    Shape found = members.get(member);
-    return found != null ? found : add(member);
+    Shape found = find(member);
+    return found != null ? found : add(depth > 0 ? member : ByName.unreserved(member));
   }
 
   public void noteObject() {
@@ -151,7 +155,7 @@ public final class Shape {
     return !types.isEmpty() || parts().stream().anyMatch(Shape::hasValue);
   }
 
-  List<Shape> parts() {
+  private List<Shape> parts() {
     List<Shape> parts = new ArrayList<>(members.values());
     if (elements != null) {
       parts.add(elements);
@@ -162,8 +166,11 @@ public final class Shape {
     return parts;
   }
 
-  /** Members without a value only keep a place in the order, which a long list does without. */
-  void absorb(Shape other, int maxMembers) {
+  /**
+   * Returns how many members it has added without a value, which only keep a place in the order.
+   */
+  int absorb(Shape other, boolean keepsPlaces) {
+
     other.types.forEach((type, count) -> types.merge(type, count, Long::sum));
     seen += other.seen;
     nulls += other.nulls;
@@ -171,23 +178,33 @@ public final class Shape {
     lists += other.lists;
     maps += other.maps;
     guessed |= other.guessed;
- hasPoint |= other.hasPoint;
+    hasPoint |= other.hasPoint;
     leastWhole = Math.min(leastWhole, other.leastWhole);
     greatestWhole = Math.max(greatestWhole, other.greatestWhole);
     doc = doc != null ? doc : other.doc;
+    int places = 0;
     for (Shape member : other.members.values()) {
       if (find(member.name) != null || member.hasValue()) {
-        member(member.name).absorb(member, maxMembers);
-      } else if (members.values().size() < maxMembers) {
+        places += member(member.name).absorb(member, keepsPlaces);
+      } else if (keepsPlaces) {
         add(member.name).nulls++;
+        places++;
       }
     }
     if (other.elements != null) {
-      elements().absorb(other.elements, maxMembers);
+      places += elements().absorb(other.elements, keepsPlaces);
     }
     if (other.values != null) {
-      values().absorb(other.values, maxMembers);
+      places += values().absorb(other.values, keepsPlaces);
     }
+    return places;
+  }
+
+  static FirnException badName() {
+    return new FirnException(
+        "A column's name must be 1 to "
+            + MAX_NAME_CHARS
+            + " characters of well-formed Unicode, and that of a field is not");
   }
 
   private static PrimitiveType narrowest(long value) {
@@ -229,6 +246,9 @@ public final class Shape {
   private Shape child(String childName) {
     if (budget != null && depth >= budget.limits.depth()) {
       throw budget.limits.tooDeep();
+    }
+    if (budget != null && childName.length() > MAX_NAME_CHARS) {
+      throw badName();
     }
     // The slack is for nulls, which need no column.
     if (budget != null && ++budget.places > 2L * budget.limits.columns() + 1_000) {

@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.firn.FirnException;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
+import dev.firn.internal.schema.Type;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
@@ -14,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Sums up the shapes of records, and turns away one that needs a column which cannot be added. */
 public final class Survey {
-  private static final int MAX_NAME_CHARS = 255;
 
   private final Shape total;
   private final Limits limits;
@@ -24,12 +25,13 @@ public final class Survey {
   private final Set<String> names = new HashSet<>();
 
   private int columns;
+  private int placeholders;
 
   public Survey(StructType table, Collection<String> partitionFields, Limits limits, Hints hints) {
     this.limits = limits;
     this.hints = hints;
     total = Shape.ofTable(table);
-    addNames(total);
+    Schema.dottedNames("", table).forEach(name -> names.add(ByName.fold(name)));
     columns = names.size();
     partitionFields.forEach(name -> names.add(ByName.fold(name)));
   }
@@ -47,7 +49,7 @@ public final class Survey {
     }
     columns += added.size();
     names.addAll(added);
-    total.absorb(record, limits.columns());
+    placeholders += total.absorb(record, placeholders < limits.columns());
   }
 
   /** For a column that the job fills in every row. No record has a say in its type. */
@@ -62,13 +64,6 @@ public final class Survey {
   /** The table's columns, changed to hold the records. New fields have no ids. */
   public StructType columns() {
     return new Columns(hints, name -> names.contains(ByName.fold(name))).of(total);
-  }
-
-  private void addNames(Shape parent) {
-    for (Shape part : parent.parts()) {
-      names.add(ByName.fold(part.path()));
-      addNames(part);
-    }
   }
 
   private void findNew(Shape record, @Nullable Shape sum, Set<String> added) {
@@ -88,22 +83,32 @@ public final class Survey {
       return;
     }
     if (sum == null || (sum.known == null && !sum.hasValue())) {
-      if (place.name.isEmpty()
-          || place.name.length() > MAX_NAME_CHARS
-          || !UTF_8.newEncoder().canEncode(place.name)) {
-        throw new FirnException(
-            "A column's name must be 1 to "
-                + MAX_NAME_CHARS
-                + " characters of well-formed Unicode, and that of a field is not");
+      if (place.name.isEmpty() || !UTF_8.newEncoder().canEncode(place.name)) {
+        throw Shape.badName();
       }
-      String name = ByName.fold(place.path());
-      if (names.contains(name) || !added.add(name)) {
-        throw new FirnException(
-            "The field '"
-                + place.path()
-                + "' cannot become a column, since a nested field or a partition field has that name");
+      Type declared = hints.declared(place.path());
+      claim(place.path(), added);
+      if (declared != null) {
+        Schema.dottedNames(place.path() + ".", declared).forEach(part -> claim(part, added));
+        return;
       }
+      if (place.maps > 0) {
+        claim(place.path() + ".key", added);
+      }
+    } else if (sum.known == null && hints.declared(place.path()) != null) {
+      return;
     }
+
     findNew(place, sum, added);
+  }
+
+  private void claim(String path, Set<String> added) {
+    String name = ByName.fold(path);
+    if (names.contains(name) || !added.add(name)) {
+      throw new FirnException(
+          "The field '"
+              + path
+              + "' cannot become a column, since a nested field or a partition field has that name");
+    }
   }
 }

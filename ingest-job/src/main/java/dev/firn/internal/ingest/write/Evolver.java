@@ -13,7 +13,6 @@ import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -62,13 +61,8 @@ final class Evolver {
             .flatMap(spec -> spec.fields().stream())
             .map(PartitionField::name)
             .toList();
-    Proposal proposal;
-    try {
-      proposal = Proposal.of(plan.decoding(), schema.struct(), partitionFields, messages);
-    } catch (IOException e) {
-      // It has had its retries, and is no outage of the catalog.
-      throw new UncheckedIOException(e.getMessage(), e);
-    }
+    Proposal proposal = Proposal.of(plan.decoding(), schema.struct(), partitionFields, messages);
+
     reasons = proposal.reasons();
     return new Evolution(base)
         .schema(

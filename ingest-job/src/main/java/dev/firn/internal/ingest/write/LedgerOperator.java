@@ -48,7 +48,7 @@ final class LedgerOperator extends AbstractStreamOperator<Void>
     SinkRegistry.Registration sink =
         new SinkRegistry.Registration(
             plan.tables().sink(), plan.sink().ownerId(), getOperatorID().toHexString());
-    // Both go by one version of the table.
+    // Both go by one version of the table, which the ledger's start may leave behind.
     ledger = new Ledger(plan.tables(), main);
     committer =
         new StatelessCommitter(

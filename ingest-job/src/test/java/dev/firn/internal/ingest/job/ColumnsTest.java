@@ -2,11 +2,13 @@ package dev.firn.internal.ingest.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.internal.json.Json;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
@@ -15,7 +17,9 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -41,6 +45,7 @@ class ColumnsTest {
       {'a': null, 'b': 'x'};{'a': 'y'}                   | a: string, b: string
       {'a': 'oops'};{'a': true};{'a': false}             | a: boolean
       {'a': []};{'a': []};{'a': {'b': 'x'}}              | a: struct<b: string>
+      {'_file': 'x', 'a': {'_pos': 'y'}};{'_file': 'z'}  | _file_: string, a: struct<_pos: string>
       {'Name': 'x'};{'name': 'y'}                        | Name: string
       {'a': true};{'a': true};{'a': 'x', 'junk': true}   | a: boolean
       """)
@@ -204,6 +209,62 @@ class ColumnsTest {
             .json("{'a': true}", "{'kafka_topic': {'b': 1}}", "{'kafka_topic': {'b': 2}}");
     assertThat(trial.schema()).isEqualTo("a: boolean, kafka_partition: int, kafka_topic: string");
     assertThat(trial.last()).isEqualTo("It has two values for column 'kafka_topic'");
+  }
+
+  @Test
+  void theNamesOfThePartsOfListsAndMapsAreTaken() {
+    Trial trial = new Trial("--column=m=map<string,string>", "--column=l=list<string>");
+    trial.json("{'m': {'a': 'b'}, 'l': ['c']}", "{'l.element': true}").json("{'m.key': true}");
+    assertThat(trial.schema()).isEqualTo("m: map<string, string>, l: list<string>");
+    assertThatThrownBy(
+            () ->
+                Schema.of(
+                        trial.columns.fields().get(0),
+                        Field.optional(9, "m.key", PrimitiveType.INT))
+                    .checkNames())
+        .hasMessageContaining("'m.key'");
+  }
+
+  @Test
+  void badRecordsNeitherOutvoteAGoodOneNorUseUpItsColumns() {
+    Trial trial = new Trial("--max-columns=3").json("{'id': 1}");
+    assertThat(trial.json("{'x': {'a': 1}, 'id': 'bad'}", "{'id': 2, 'x': true}").outcomes.get(1))
+        .isEqualTo(List.of(2L, true));
+
+    trial.json(
+        Stream.concat(
+                IntStream.range(0, 3_000).mapToObj(i -> "{'id': 'bad', 'k" + i + "': true}"),
+                Stream.of("{'y': true}"))
+            .toArray(String[]::new));
+    assertThat(trial.schema()).isEqualTo("id: long, x: boolean, y: boolean");
+  }
+
+  @Test
+  void theColumnOfFractionsTakesNoOtherValue() {
+    Trial trial = new Trial().json("{'id': 1}").json("{'id': 1.5}");
+    assertThat(trial.json("{'id': 3.5, 'id': 4}").last())
+        .isEqualTo("It has two values for column 'id'");
+    assertThat(trial.json("{'id_double': 9}").last())
+        .asString()
+        .contains("for the fractions of another");
+  }
+
+  @Test
+  void aLongNameIsRefusedBeforeItIsRepeatedInEveryPath() {
+    String nulls =
+        IntStream.range(0, 2_900)
+            .mapToObj(i -> "'n" + i + "': null")
+            .collect(Collectors.joining(", ", "{", "}"));
+    assertThat(
+            new Trial()
+                .json(
+                    ("{'" + "k".repeat(49_000) + "': ").repeat(18)
+                        + nulls
+                        + ", 'a': 1"
+                        + "}".repeat(18))
+                .last())
+        .asString()
+        .contains("1 to 255 characters");
   }
 
   @Test

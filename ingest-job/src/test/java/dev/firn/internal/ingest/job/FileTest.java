@@ -229,6 +229,14 @@ class FileTest {
 
     ingest(main(), file, "--accept-replay=" + undone.snapshotId());
     assertThat(ApacheIceberg.ids(main())).containsExactlyInAnyOrder(0L, 1L, 2L, 3L);
+
+    table.refresh();
+    long replayed = table.currentSnapshot().snapshotId();
+    table.manageSnapshots().setCurrentSnapshot(undone.snapshotId()).commit();
+    ingest(main(), file("dump", ids(0, 5)), "--accept-replay=" + replayed);
+    assertThat(ApacheIceberg.ids(main()))
+        .as("after the rollback is undone")
+        .containsExactlyInAnyOrder(0L, 1L, 2L, 3L, 4L);
   }
 
   @ParameterizedTest

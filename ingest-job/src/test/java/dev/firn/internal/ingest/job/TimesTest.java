@@ -47,6 +47,8 @@ class TimesTest {
         "\"Wed Feb 07 01:26:13 +0000 2018\"",
         "\"Wed Feb 07 2018 02:26:13 GMT+0100 (Central European Standard Time)\"",
         "\" 2018-02-07T01:26:13Z \"",
+        "\"20180207012613Z\"",
+        "\"2018-2-7 2:26:13 UTC +01:00\"",
         "1517966773",
         "1517966773000",
         "1517966773000000",
@@ -98,6 +100,9 @@ class TimesTest {
       "2018-03-25 02:30:00"            | --time-zone=Europe/Paris | skip that time
       "2018-02-07T01:26:13.123456789Z" |                          | --cut-nanos
       "02/07/2018 01:26:13Z"           |                          | leaves no doubt
+      "2018-02-07 10:00:00 +05 30"     |                          | unclear
+      "2018-02-07 10:00:00 +01:00 PM"  |                          | unclear
+      "20180207100000"                 |                          | --time-zone
       "2018-02-30T01:26:13Z"           |                          | it is no time
       "2018-02-07T01:26:13+25:00"      |                          | there is no time zone
       ""                               |                          | it is no time

@@ -15,8 +15,6 @@ import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.RowSize;
 import dev.firn.internal.vector.BoxedValues;
 import dev.firn.internal.vector.StructVector;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -55,12 +53,8 @@ final class Trial {
             .map(value -> Message.line(new Log("t", 0), 0, value))
             .filter(message -> !decoding.isTombstone(message))
             .toList();
-    Proposal proposal;
-    try {
-      proposal = Proposal.of(decoding, columns, List.of("time_day"), messages);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Proposal proposal = Proposal.of(decoding, columns, List.of("time_day"), messages);
+
     columns = proposal.numbered(columns, Schema.of(columns).highestFieldId());
     StructVector rows = new StructVector(columns.fields());
     RowSize size = new RowSize(decoding.maxRowBytes());

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.data.UncommittedFiles;
 import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.expiry.Reachability;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Times;
@@ -22,6 +22,7 @@ import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.shape.Hints;
 import dev.firn.internal.ingest.shape.Limits;
 import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.orphans.OrphanSearch;
 import dev.firn.internal.progress.SinkRegistry;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
@@ -37,13 +38,17 @@ import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import org.apache.commons.io.FileUtils;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -176,16 +181,6 @@ class TwoCommitsTest {
   void aStartFinishesTheSecondCommitBeforeItReads() throws Exception {
     new Run().crashBetweenCommits();
     assertTables(List.of(0L), List.of());
-    assertThat(UncommittedFiles.find(plan.tables().quarantine().address().open()))
-        .as("cleanup can tell that the file is pending")
-        .satisfies(
-            files ->
-                assertThat(
-                        files.of(
-                            SinkRegistry.list(
-                                    plan.tables().quarantine().address().open().metadata())
-                                .get(0)))
-                    .hasSize(1));
 
     assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(2, "id")));
     assertTables(List.of(0L), List.of(1L));
@@ -219,6 +214,38 @@ class TwoCommitsTest {
     assertThatThrownBy(new Run(start)::commitTwoRecords)
         .hasMessageContaining("go on from offset " + start + ", where 2 is due");
     assertTables(List.of(0L), List.of(1L));
+  }
+
+  @Test
+  void cleanupSparesTheFilesThatAreOwed() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    run.crashBetweenCommits();
+    Table quarantine = plan.tables().quarantine().address().open();
+
+    OrphanSearch.Findings findings =
+        OrphanSearch.find(
+            quarantine, new Reachability(), null, Instant.now().plus(Duration.ofDays(30)));
+
+    assertThat(findings.orphans()).isEmpty();
+    assertThat(findings.holds())
+        .singleElement()
+        .asString()
+        .contains(".parquet", "may still commit");
+  }
+
+  @Test
+  void aMainTableThatIsRestoredFromACopyLosesNoBadRecord() throws Exception {
+    new Run().commitTwoRecords();
+    FileUtils.copyDirectory(directory.resolve("main").toFile(), directory.resolve("copy").toFile());
+    new Run().commitTwoRecords();
+    new Run().commitTwoRecords();
+    FileUtils.deleteDirectory(directory.resolve("main").toFile());
+    Files.move(directory.resolve("copy"), directory.resolve("main"));
+
+    new Run().commitTwoRecords();
+
+    assertTables(List.of(0L, 2L), List.of(1L, 3L, 5L, 3L));
   }
 
   @Test
