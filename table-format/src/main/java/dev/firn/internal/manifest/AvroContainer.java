@@ -6,6 +6,7 @@ import dev.firn.internal.schema.Bytes;
 import dev.firn.internal.storage.InputFile;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.avro.Schema;
 import org.apache.avro.file.DataFileReader;
@@ -31,10 +32,18 @@ public final class AvroContainer {
   // Avro's fast reader compiles each schema anew, which a manifest is too short to repay.
   private static final GenericData MODEL = new GenericData().setFastReaderEnabled(false);
 
+  /** Records that have been decompressed, but not decoded. */
+  record Block(long records, AvroInput content) {}
+
+  /** Where a block's compressed bytes lie. */
+  private record Frame(long records, long bytes, long end) {}
+
   private final InputFile file;
   private final long length;
   private final byte[] sync;
   private final DataFileReader<Object> reader;
+  private final @Nullable String codec;
+  private final Inflation inflation = new Inflation();
 
   /** The file stays the caller's to close. */
   public AvroContainer(InputFile file) throws IOException {
@@ -45,6 +54,7 @@ public final class AvroContainer {
     }
     sync = skipHeader(DecoderFactory.get().binaryDecoder(new Input(), null));
     reader = new DataFileReader<>(new Input(), new GenericDatumReader<>(null, null, MODEL));
+    codec = reader.getMetaString("avro.codec");
   }
 
   public Schema schema() {
@@ -65,6 +75,30 @@ public final class AvroContainer {
     if (offset() == length) {
       return 0;
     }
+    long records = checkBlock().records();
+    start();
+    return records;
+  }
+
+  /** Takes a whole block, whose content lasts until the next call. Returns null at the end. */
+  @Nullable Block nextEncodedBlock() throws IOException {
+    if (offset() == length) {
+      return null;
+    }
+    Frame frame = checkBlock();
+    if ("deflate".equals(codec)) {
+      byte[] deflated = file.readRange(frame.end() - frame.bytes(), frame.bytes());
+      reader.seek(frame.end() + SYNC_BYTES);
+      return new Block(frame.records(), inflation.inflate(deflated));
+    }
+    start();
+    ByteBuffer content = reader.nextBlock();
+    int first = content.arrayOffset() + content.position();
+    return new Block(
+        frame.records(), new AvroInput(content.array(), first, first + content.remaining()));
+  }
+
+  private Frame checkBlock() throws IOException {
     byte[] start = file.readRange(offset(), Math.min(BLOCK_START_BYTES, length - offset()));
     BinaryDecoder in = DecoderFactory.get().binaryDecoder(start, null);
     long records = in.readLong();
@@ -75,12 +109,16 @@ public final class AvroContainer {
     if (records <= 0
         || bytes < 0
         || !Arrays.equals(sync, file.readRange(end, SYNC_BYTES))
-        || ("snappy".equals(header("avro.codec"))
-            && Math.abs(in.readLong()) > bytes * MAX_SNAPPY_RATIO / 2)
-        || !reader.hasNext()) {
+        || ("snappy".equals(codec) && Math.abs(in.readLong()) > bytes * MAX_SNAPPY_RATIO / 2)) {
       throw new IOException("a block is damaged");
     }
-    return records;
+    return new Frame(records, bytes, end);
+  }
+
+  private void start() throws IOException {
+    if (!reader.hasNext()) {
+      throw new IOException("a block is damaged");
+    }
   }
 
   public Object nextRecord() {

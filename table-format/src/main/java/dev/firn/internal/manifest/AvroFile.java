@@ -4,29 +4,30 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.FirnException;
 import dev.firn.internal.storage.BytesFile;
-import dev.firn.internal.storage.InputFile;
 import dev.firn.internal.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
-import org.apache.avro.generic.GenericRecord;
 import org.jspecify.annotations.Nullable;
 
 /** The records of a manifest or manifest list, one at a time. Damage is reported with its name. */
 final class AvroFile {
   private final String location;
   private final AvroContainer container;
-  private final Map<String, Map<Integer, Integer>> positions = new HashMap<>();
+  private final AvroType type;
+  private AvroInput block = new AvroInput(new byte[0], 0, 0);
   private long leftInBlock;
 
   AvroFile(Storage storage, String location) throws IOException {
+    this(location, storage.readAll(location));
+  }
+
+  AvroFile(String location, byte[] content) {
     this.location = location;
-    InputFile content = new BytesFile(location, storage.readAll(location));
     try {
-      container = new AvroContainer(content);
+      container = new AvroContainer(new BytesFile(location, content));
+      type = AvroType.of(container.schema());
     } catch (IOException | RuntimeException e) {
       throw failure(e);
     }
@@ -36,17 +37,24 @@ final class AvroFile {
     return container.header(key);
   }
 
-  /** Returns null at the end. */
-  <T> @Nullable T next(Function<AvroRecord, T> convert) {
+  /**
+   * The next record that is not converted to null, or null at the end. A record can be used only
+   * while it is converted.
+   */
+  <T> @Nullable T next(Function<AvroRecord, @Nullable T> convert) {
     try {
-      if (leftInBlock == 0) {
-        leftInBlock = container.nextBlock();
+      while (leftInBlock > 0 || startBlock()) {
+        AvroRecord record = new AvroRecord(type, block);
+        leftInBlock--;
+        if (block.isAtEnd() != (leftInBlock == 0)) {
+          throw new IOException("a block is damaged");
+        }
+        T value = convert.apply(record);
+        if (value != null) {
+          return value;
+        }
       }
-      if (leftInBlock == 0) {
-        return null;
-      }
-      leftInBlock--;
-      return convert.apply(new AvroRecord((GenericRecord) container.nextRecord(), positions));
+      return null;
     } catch (IOException | RuntimeException e) {
       throw failure(e);
     }
@@ -58,6 +66,15 @@ final class AvroFile {
       values.add(value);
     }
     return values;
+  }
+
+  private boolean startBlock() throws IOException {
+    AvroContainer.Block next = container.nextEncodedBlock();
+    if (next != null) {
+      block = next.content();
+      leftInBlock = next.records();
+    }
+    return next != null;
   }
 
   private FirnException failure(Exception cause) {

@@ -2,67 +2,64 @@ package dev.firn.internal.manifest;
 
 import dev.firn.FirnException;
 import dev.firn.internal.schema.Bytes;
-import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import org.apache.avro.Schema;
-import org.apache.avro.generic.GenericFixed;
-import org.apache.avro.generic.GenericRecord;
 import org.jspecify.annotations.Nullable;
 
-/** A record of an Avro file whose fields are found by id, since writers differ on their names. */
+/**
+ * A record of an Avro file whose fields are found by id, since writers differ on their names. It
+ * notes where each field starts, and decodes only those that are asked for.
+ */
 final class AvroRecord {
+  private final AvroType type;
+  private final AvroInput block;
+  private final int[] starts;
+  private final @Nullable AvroRecord[] inner;
 
-  private final GenericRecord record;
-  private final Map<String, Map<Integer, Integer>> positionsByRecordName;
-  private final Map<Integer, Integer> positions;
-
-  AvroRecord(GenericRecord record, Map<String, Map<Integer, Integer>> positionsByRecordName) {
-    this.record = record;
-    this.positionsByRecordName = positionsByRecordName;
-    this.positions =
-        positionsByRecordName.computeIfAbsent(
-            record.getSchema().getFullName(), name -> positions(record.getSchema()));
-  }
-
-  private static Map<Integer, Integer> positions(Schema schema) {
-    Map<Integer, Integer> positions = new HashMap<>();
-    for (Schema.Field field : schema.getFields()) {
-      if (field.getObjectProp(AvroSchemas.FIELD_ID) instanceof Number id) {
-        positions.put(id.intValue(), field.pos());
+  /** Moves the input past the record. */
+  AvroRecord(AvroType type, AvroInput in) {
+    if (type.kind() != Schema.Type.RECORD) {
+      throw new FirnException("it has a value of type " + type.name() + " in place of a record");
+    }
+    this.type = type;
+    block = in;
+    starts = new int[type.partCount()];
+    inner = new AvroRecord[starts.length];
+    for (int i = 0; i < starts.length; i++) {
+      starts[i] = in.position();
+      AvroType field = type.part(i).resolve(in);
+      if (field.kind() == Schema.Type.RECORD) {
+        inner[i] = new AvroRecord(field, in);
+      } else {
+        field.skip(in);
       }
     }
-    return positions;
   }
 
   boolean hasField(int id) {
-    return positions.containsKey(id);
+    return type.positionOf(id) >= 0;
+  }
+
+  /** Whether the field is there, and not null. */
+  boolean hasValue(int id) {
+    int position = type.positionOf(id);
+    return position >= 0
+        && type.part(position).resolve(block.at(starts[position])).kind() != Schema.Type.NULL;
   }
 
   /** A primitive as a boxed number or boolean, a {@code String} or {@link Bytes}. */
   @Nullable Object value(int id) {
-    Integer position = positions.get(id);
-    return position == null ? null : convert(record.get(position));
-  }
-
-  private static @Nullable Object convert(@Nullable Object value) {
-    if (value instanceof CharSequence text) {
-      return text.toString();
-    }
-    if (value instanceof ByteBuffer buffer) {
-      return Bytes.copyOf(buffer);
-    }
-    return value instanceof GenericFixed fixed ? Bytes.wrap(fixed.bytes()) : value;
+    int position = type.positionOf(id);
+    return position < 0 ? null : type.part(position).read(block.at(starts[position]));
   }
 
   Object required(int id) {
-    Object value = value(id);
-    if (value == null) {
-      throw new FirnException(
-          "the field with id " + id + " is missing from " + record.getSchema().getName());
-    }
-    return value;
+    return present(id, value(id));
   }
 
   int intValue(int id) {
@@ -74,36 +71,75 @@ final class AvroRecord {
   }
 
   long longValue(int id, long absent) {
-    return value(id) == null ? absent : longValue(id);
+    Object value = value(id);
+    return value == null ? absent : ((Number) value).longValue();
   }
 
   AvroRecord record(int id) {
-    return new AvroRecord((GenericRecord) required(id), positionsByRecordName);
+    int position = type.positionOf(id);
+    return present(id, position < 0 ? null : inner[position]);
   }
 
   List<?> list(int id) {
-    return value(id) instanceof List<?> list ? list : List.of();
+    return items(id, (item, in) -> present(id, item.read(in)));
   }
 
   List<AvroRecord> records(int id) {
-    return list(id).stream()
-        .map(element -> new AvroRecord((GenericRecord) element, positionsByRecordName))
-        .toList();
+    return items(id, AvroRecord::new);
   }
 
-  /**
-   * One of the maps by field id. Their pairs are read by position, since some writers give them no
-   * ids.
-   */
+  /** One of the maps by field id. */
   Map<Integer, Object> map(int id) {
     Map<Integer, Object> map = new HashMap<>();
-    for (Object element : list(id)) {
-      GenericRecord pair = (GenericRecord) element;
-      Object value = convert(pair.get(1));
-      if (value != null) {
-        map.put((Integer) pair.get(0), value);
+    forEachItem(
+        id,
+        (pair, in) -> {
+          int key = pair.readKey(in);
+          Object value = pair.part(1).read(in);
+          if (value != null) {
+            map.putIfAbsent(key, value);
+          }
+        });
+    return map;
+  }
+
+  /** One value of such a map, without decoding the others. */
+  @Nullable Object mapValue(int id, int key) {
+    int position = type.positionOf(id);
+    if (position < 0) {
+      return null;
+    }
+    AvroInput in = block.at(starts[position]);
+    AvroType array = type.part(position).resolve(in);
+    return array.kind() == Schema.Type.ARRAY ? array.part(0).find(in, key) : null;
+  }
+
+  private <T> List<T> items(int id, BiFunction<AvroType, AvroInput, T> read) {
+    List<T> items = new ArrayList<>();
+    forEachItem(id, (item, in) -> items.add(read.apply(item.resolve(in), in)));
+    return items;
+  }
+
+  private void forEachItem(int id, BiConsumer<AvroType, AvroInput> read) {
+    int position = type.positionOf(id);
+    if (position < 0) {
+      return;
+    }
+    AvroInput in = block.at(starts[position]);
+    AvroType array = type.part(position).resolve(in);
+    if (array.kind() == Schema.Type.ARRAY) {
+      for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
+        for (int i = 0; i < count; i++) {
+          read.accept(array.part(0), in);
+        }
       }
     }
-    return map;
+  }
+
+  private <T> T present(int id, @Nullable T value) {
+    if (value == null) {
+      throw new FirnException("the field with id " + id + " is missing from " + type.name());
+    }
+    return value;
   }
 }

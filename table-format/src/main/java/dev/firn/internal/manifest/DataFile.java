@@ -27,7 +27,8 @@ public record DataFile(
     Map<Integer, ColumnMetrics> metrics,
     List<Long> splitOffsets,
     @Nullable Integer sortOrderId,
-    @Nullable Bytes keyMetadata) {
+    @Nullable Bytes keyMetadata)
+    implements FilePreview {
   public static final String PARQUET = "PARQUET";
   public static final String AVRO = "AVRO";
   public static final String PUFFIN = "PUFFIN";
@@ -35,6 +36,11 @@ public record DataFile(
   public DataFile {
     metrics = Collections.unmodifiableMap(new TreeMap<>(metrics));
     splitOffsets = List.copyOf(splitOffsets);
+  }
+
+  @Override
+  public @Nullable ColumnMetrics metricsOf(int fieldId) {
+    return metrics.get(fieldId);
   }
 
   /** All that is needed to read the file, which is much smaller. */

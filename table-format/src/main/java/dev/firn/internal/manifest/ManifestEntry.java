@@ -1,7 +1,6 @@
 package dev.firn.internal.manifest;
 
 import dev.firn.FirnException;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,10 +31,12 @@ public record ManifestEntry(
     }
 
     static Status of(int code) {
-      return Arrays.stream(values())
-          .filter(status -> status.code == code)
-          .findFirst()
-          .orElseThrow(() -> new FirnException("An entry has the unknown status " + code));
+      for (Status status : values()) {
+        if (status.code == code) {
+          return status;
+        }
+      }
+      throw new FirnException("An entry has the unknown status " + code);
     }
   }
 

@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the entries of a manifest. */
@@ -38,38 +39,57 @@ public final class ManifestReader {
   private final StructType partitionType;
 
   private final AvroFile records;
+  private int entries;
   private long liveFiles;
   private long rowsWithInheritedIds;
 
   /** Partition values come back in the types that their columns have now. */
   public ManifestReader(Storage storage, Layout layout, ManifestFile manifest) throws IOException {
+    this(layout, manifest, storage.readAll(manifest.location()));
+  }
+
+  /** For a manifest whose content is at hand. */
+  public ManifestReader(Layout layout, ManifestFile manifest, byte[] content) {
     this.manifest = manifest;
     try {
       partitionType = layout.partitionType(manifest.specId());
     } catch (FirnException e) {
       throw new FirnException("Cannot read " + manifest.location() + ": " + e.getMessage(), e);
     }
-    records = new AvroFile(storage, manifest.location());
+    records = new AvroFile(manifest.location(), content);
   }
 
   public static void forEachLive(
       Storage storage, Layout layout, List<ManifestFile> manifests, Visitor visitor)
       throws IOException {
     for (ManifestFile manifest : manifests) {
-      ManifestReader reader = new ManifestReader(storage, layout, manifest);
-      for (ManifestEntry entry = reader.nextLive(); entry != null; entry = reader.nextLive()) {
-        visitor.visit(entry);
-      }
+      new ManifestReader(storage, layout, manifest).forEachLive(visitor);
+    }
+  }
+
+  public void forEachLive(Visitor visitor) throws IOException {
+    for (ManifestEntry entry = nextLive(); entry != null; entry = nextLive()) {
+      visitor.visit(entry);
     }
   }
 
   /** Returns null at the end. */
   public @Nullable ManifestEntry next() {
-    ManifestEntry entry = records.next(this::entry);
+    return next(file -> true);
+  }
+
+  /** Passes over the entries of other files, which are counted and checked but not decoded. */
+  public @Nullable ManifestEntry next(Predicate<FilePreview> wanted) {
+    ManifestEntry entry = records.next(in -> entry(in, wanted));
     if (entry == null) {
       checkCount();
     }
     return entry;
+  }
+
+  /** That of the entry that was reached last, among all those of the manifest. */
+  public int position() {
+    return entries - 1;
   }
 
   /** Passes over deleted entries, and returns null at the end. */
@@ -127,15 +147,21 @@ public final class ManifestReader {
     return deletes;
   }
 
-  private ManifestEntry entry(AvroRecord in) {
+  private @Nullable ManifestEntry entry(AvroRecord in, Predicate<FilePreview> wanted) {
+    entries++;
     ManifestEntry.Status status = ManifestEntry.Status.of(in.intValue(0));
     liveFiles += status == ManifestEntry.Status.DELETED ? 0 : 1;
-    long content = in.record(2).longValue(134, DATA);
+    AvroRecord described = in.record(2);
+    long content = described.longValue(134, DATA);
     if (content < DATA
         || content > EQUALITY_DELETES
         || (content != DATA) != manifest.holdsDeletes()) {
       throw new FirnException(
           "a file has the content " + content + ", which does not belong there");
+    }
+    Long firstRowId = firstRowId(described, status);
+    if (!wanted.test(new Preview(described))) {
+      return null;
     }
     // Only added entries inherit, but everything in a v1 manifest has sequence number zero.
     boolean inherits = status == ManifestEntry.Status.ADDED || manifest.sequenceNumber() == 0;
@@ -144,25 +170,25 @@ public final class ManifestReader {
       fileSequenceNumber = manifest.sequenceNumber();
     }
     long sequenceNumber = in.longValue(3, manifest.sequenceNumber());
-    DataFile file = file(in.record(2));
+    DataFile file = file(described);
     return new ManifestEntry(
         status,
         in.longValue(1, manifest.addedSnapshotId()),
         sequenceNumber,
         fileSequenceNumber,
         file,
-        firstRowId(in.record(2), status, file),
-        manifest.holdsDeletes() ? deleteFile(in.record(2), file, sequenceNumber) : null);
+        firstRowId,
+        manifest.holdsDeletes() ? deleteFile(described, file, sequenceNumber) : null);
   }
 
-  private @Nullable Long firstRowId(AvroRecord in, ManifestEntry.Status status, DataFile file) {
+  private @Nullable Long firstRowId(AvroRecord in, ManifestEntry.Status status) {
     Long stored = (Long) in.value(142);
     Long first = manifest.firstRowId();
     if (stored != null || first == null || status == ManifestEntry.Status.DELETED) {
       return stored;
     }
     long inherited = first + rowsWithInheritedIds;
-    rowsWithInheritedIds += file.recordCount();
+    rowsWithInheritedIds += in.longValue(103);
     return inherited;
   }
 
@@ -171,7 +197,7 @@ public final class ManifestReader {
         (String) in.required(100),
         ((String) in.required(101)).toUpperCase(Locale.ROOT),
         manifest.specId(),
-        partitionType.fields().isEmpty() ? Partition.of() : partition(in.record(102)),
+        partition(in),
         in.longValue(103),
         in.longValue(104),
         metrics(in),
@@ -180,7 +206,11 @@ public final class ManifestReader {
         (Bytes) in.value(131));
   }
 
-  private Partition partition(AvroRecord in) {
+  private Partition partition(AvroRecord file) {
+    if (partitionType.fields().isEmpty()) {
+      return Partition.of();
+    }
+    AvroRecord in = file.record(102);
     List<@Nullable Object> values = new ArrayList<>();
     for (Field field : partitionType.fields()) {
       if (!in.hasField(field.id())) {
@@ -226,5 +256,30 @@ public final class ManifestReader {
               (Bytes) upper.get(id)));
     }
     return metrics;
+  }
+
+  private final class Preview implements FilePreview {
+    private final AvroRecord file;
+
+    Preview(AvroRecord file) {
+      this.file = file;
+    }
+
+    @Override
+    public Partition partition() {
+      return ManifestReader.this.partition(file);
+    }
+
+    /** Without the size, which no filter needs. */
+    @Override
+    public ColumnMetrics metricsOf(int fieldId) {
+      return new ColumnMetrics(
+          null,
+          (Long) file.mapValue(109, fieldId),
+          (Long) file.mapValue(110, fieldId),
+          (Long) file.mapValue(137, fieldId),
+          (Bytes) file.mapValue(125, fieldId),
+          (Bytes) file.mapValue(128, fieldId));
+    }
   }
 }

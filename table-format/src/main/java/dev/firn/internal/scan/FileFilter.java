@@ -6,7 +6,7 @@ import dev.firn.internal.expression.ColumnRange;
 import dev.firn.internal.expression.Expression;
 import dev.firn.internal.expression.InclusiveProjection;
 import dev.firn.internal.manifest.ColumnMetrics;
-import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.manifest.FilePreview;
 import dev.firn.internal.manifest.ManifestFile;
 import dev.firn.internal.metadata.Layout;
 import dev.firn.internal.partition.PartitionSpec;
@@ -44,16 +44,16 @@ public final class FileFilter {
         || partitionFilter.mayMatch(fieldId -> summaryRange(summaries, position(fieldId)));
   }
 
-  public boolean mayMatch(DataFile file) {
+  public boolean mayMatch(FilePreview file) {
     return partitionMayMatch(file)
         && rowFilter.mayMatch(
             fieldId ->
                 columnTypes.get(fieldId) instanceof PrimitiveType type
-                    ? range(type, file.metrics().get(fieldId))
+                    ? range(type, file.metricsOf(fieldId))
                     : ColumnRange.UNKNOWN);
   }
 
-  public boolean partitionMayMatch(DataFile file) {
+  public boolean partitionMayMatch(FilePreview file) {
     return partitionFilter.mayMatch(
         fieldId -> ColumnRange.of(file.partition().get(position(fieldId))));
   }

@@ -1,5 +1,6 @@
 package dev.firn.internal.scan;
 
+import dev.firn.internal.manifest.FilePreview;
 import dev.firn.internal.manifest.ManifestEntry;
 import dev.firn.internal.manifest.ManifestFile;
 import dev.firn.internal.manifest.ManifestReader;
@@ -11,6 +12,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,8 +49,9 @@ public final class FileListing {
       return Collections.emptyIterator();
     }
     ManifestReader reader = new ManifestReader(storage, layout, part.manifest());
+    Predicate<FilePreview> wanted =
+        file -> reader.position() >= fromPosition && part.filter().mayMatch(file);
     return new Iterator<>() {
-      private int position;
       private @Nullable Entry next = find();
 
       @Override
@@ -67,12 +70,12 @@ public final class FileListing {
       }
 
       private @Nullable Entry find() {
-        for (ManifestEntry entry = reader.next(); entry != null; entry = reader.next()) {
-          if (position++ >= fromPosition
-              && counts(part, entry)
-              && part.filter().mayMatch(entry.file())) {
+        for (ManifestEntry entry = reader.next(wanted);
+            entry != null;
+            entry = reader.next(wanted)) {
+          if (counts(part, entry)) {
             return new Entry(
-                position - 1,
+                reader.position(),
                 new FileTask(
                     entry.file(),
                     layout.spec(entry.file().specId()),

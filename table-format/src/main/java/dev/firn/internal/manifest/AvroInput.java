@@ -1,0 +1,127 @@
+package dev.firn.internal.manifest;
+
+import dev.firn.FirnException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** A position within a block of Avro's binary encoding. No length in it is taken on trust. */
+final class AvroInput {
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+  /** In each byte of a word, the bit that says that its number goes on. */
+  private static final long CONTINUES = 0x8080_8080_8080_8080L;
+
+  private final byte[] bytes;
+  private final int end;
+  private int position;
+
+  AvroInput(byte[] bytes, int position, int end) {
+    this.bytes = bytes;
+    this.position = position;
+    this.end = end;
+  }
+
+  int position() {
+    return position;
+  }
+
+  boolean isAtEnd() {
+    return position == end;
+  }
+
+  /** Another reader of the same block. */
+  AvroInput at(int otherPosition) {
+    return new AvroInput(bytes, otherPosition, end);
+  }
+
+  long readLong() {
+    int next = readByte();
+    long zigzag = next & 0x7f;
+    for (int shift = 7; next < 0; shift += 7) {
+      if (shift >= Long.SIZE) {
+        throw damaged();
+      }
+      next = readByte();
+      zigzag |= (long) (next & 0x7f) << shift;
+    }
+    return (zigzag >>> 1) ^ -(zigzag & 1);
+  }
+
+  int readInt() {
+    long value = readLong();
+    if (value != (int) value) {
+      throw damaged();
+    }
+    return (int) value;
+  }
+
+  byte readByte() {
+    if (position >= end) {
+      throw damaged();
+    }
+    return bytes[position++];
+  }
+
+  /** A little-endian number. */
+  long readBits(int byteCount) {
+    long bits = 0;
+    for (int i = 0; i < byteCount; i++) {
+      bits |= (readByte() & 0xffL) << (i * Byte.SIZE);
+    }
+    return bits;
+  }
+
+  byte[] readBytes(long length) {
+    int start = position;
+    skip(length);
+    return Arrays.copyOfRange(bytes, start, position);
+  }
+
+  /** How many items the next run of an array or map has: zero at its end. */
+  int readItemCount() {
+    long count = readLong();
+    if (count < 0) {
+      // The run's size in bytes follows.
+      readLong();
+      count = -count;
+    }
+    if (count < 0 || count > end - position) {
+      throw damaged();
+    }
+    return (int) count;
+  }
+
+  void skip(long length) {
+    if (length < 0 || length > end - position) {
+      throw damaged();
+    }
+    position += (int) length;
+  }
+
+  /** Passes over ints and longs by counting their last bytes, a word at a time. */
+  void skipNumbers(long count) {
+    long left = count;
+    while (left > 0 && end - position >= Long.BYTES) {
+      long lastBytes = ~(long) WORDS.get(bytes, position) & CONTINUES;
+      if (Long.bitCount(lastBytes) >= left) {
+        for (; left > 1; left--) {
+          lastBytes &= lastBytes - 1;
+        }
+        position += Long.numberOfTrailingZeros(lastBytes) / Byte.SIZE + 1;
+        return;
+      }
+      left -= Long.bitCount(lastBytes);
+      position += Long.BYTES;
+    }
+    while (left > 0) {
+      left -= readByte() < 0 ? 0 : 1;
+    }
+  }
+
+  static FirnException damaged() {
+    return new FirnException("a record is damaged");
+  }
+}
