@@ -3,6 +3,7 @@ package dev.firn.internal.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.FirnException;
+import dev.firn.internal.metadata.MetadataEncoder;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableMetadataJson;
 import dev.firn.internal.storage.FileInfo;
@@ -43,6 +44,7 @@ final class VersionFiles {
 
   private final Storage storage;
   private final String directory;
+  private final MetadataEncoder encoder = new MetadataEncoder();
   private @Nullable Version known;
 
   VersionFiles(Storage storage, String directory) {
@@ -126,7 +128,7 @@ final class VersionFiles {
   }
 
   private boolean tryPublish(String location, TableMetadata metadata) throws IOException {
-    byte[] content = TableMetadataJson.write(metadata);
+    byte[] content = encoder.encode(metadata);
     try {
       return storage.publish(location, content);
     } catch (IOException | RuntimeException e) {

@@ -10,6 +10,7 @@ import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.catalog.Views;
 import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.MetadataEncoder;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableMetadataJson;
 import dev.firn.internal.metadata.TableProperties;
@@ -43,6 +44,7 @@ public final class JdbcCatalog implements ManagedCatalog {
   private final Storage storage;
   private final @Nullable String warehouse;
   private final Map<TableName, Version> known = new HashMap<>();
+  private final MetadataEncoder encoder = new MetadataEncoder();
 
   /** The options include {@code jdbc.*} for the driver. Only a new table needs a warehouse. */
   public JdbcCatalog(
@@ -190,7 +192,7 @@ public final class JdbcCatalog implements ManagedCatalog {
 
   private String write(TableMetadata metadata, int number) throws IOException {
     String location = fileName(metadata.manifestLocation(), number, metadata.isGzipped());
-    storage.write(location, TableMetadataJson.write(metadata));
+    storage.write(location, encoder.encode(metadata));
     return location;
   }
 

@@ -31,7 +31,7 @@ public record History(
   public record LogEntry(long timestampMillis, long snapshotId) {}
 
   public History {
-    snapshots = Collections.unmodifiableMap(new LinkedHashMap<>(snapshots));
+    snapshots = SnapshotsById.copyOf(snapshots);
     refs = Collections.unmodifiableMap(new LinkedHashMap<>(refs));
     log = List.copyOf(log);
     for (Map.Entry<String, SnapshotRef> ref : refs.entrySet()) {
@@ -86,13 +86,11 @@ public record History(
   }
 
   public History withSnapshot(Snapshot snapshot) {
-    Map<Long, Snapshot> added = new LinkedHashMap<>(snapshots);
-    added.put(snapshot.snapshotId(), snapshot);
     Snapshot.RowIds rowIds = snapshot.rowIds();
     return new History(
         snapshot.sequenceNumber(),
         rowIds == null ? null : rowIds.first() + rowIds.count(),
-        added,
+        SnapshotsById.plus(snapshots, snapshot),
         refs,
         log);
   }

@@ -1,7 +1,6 @@
 package dev.firn.internal.metadata;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.FirnException;
 import dev.firn.internal.json.Json;
@@ -71,24 +70,18 @@ public final class HistoryJson {
         Json.longOrNull(node, "max-ref-age-ms"));
   }
 
-  static void write(History history, ObjectNode root) {
+  /** All but the snapshots and their log. */
+  static void writeHeads(History history, ObjectNode root) {
     root.put("last-sequence-number", history.lastSequenceNumber());
     Json.putIfPresent(root, "next-row-id", history.nextRowId());
     root.put(
         "current-snapshot-id", history.current().map(Snapshot::snapshotId).orElse(NO_SNAPSHOT));
     ObjectNode refs = root.putObject("refs");
     history.refs().forEach((name, ref) -> writeRef(ref, refs.putObject(name)));
-    ArrayNode snapshots = root.putArray("snapshots");
-    history
-        .snapshots()
-        .values()
-        .forEach(snapshot -> writeSnapshot(snapshot, snapshots.addObject()));
-    ArrayNode log = root.putArray("snapshot-log");
-    for (History.LogEntry entry : history.log()) {
-      log.addObject()
-          .put("timestamp-ms", entry.timestampMillis())
-          .put("snapshot-id", entry.snapshotId());
-    }
+  }
+
+  static void writeLogEntry(History.LogEntry entry, ObjectNode node) {
+    node.put("timestamp-ms", entry.timestampMillis()).put("snapshot-id", entry.snapshotId());
   }
 
   public static void writeSnapshot(Snapshot snapshot, ObjectNode node) {

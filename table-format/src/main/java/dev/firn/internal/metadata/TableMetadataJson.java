@@ -14,9 +14,7 @@ import dev.firn.internal.schema.SchemaJson;
 import dev.firn.internal.storage.InputFile;
 import dev.firn.internal.storage.Storage;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.NoSuchFileException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +24,6 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
 
 /** Table metadata in the specification's JSON form. Reads v1 to v3 and writes v2 and v3. */
 public final class TableMetadataJson {
@@ -153,6 +150,11 @@ public final class TableMetadataJson {
 
   /** The content of a metadata file, gzipped if the table says so. */
   public static byte[] write(TableMetadata metadata) throws IOException {
+    return new MetadataEncoder().encode(metadata);
+  }
+
+  /** All but the snapshots and their log. */
+  static ObjectNode withoutSnapshots(TableMetadata metadata) {
     ObjectNode root =
         Json.object()
             .put("format-version", metadata.formatVersion())
@@ -169,17 +171,13 @@ public final class TableMetadataJson {
         .addAll(layout.specs().stream().map(PartitionSpecJson::write).toList());
     metadata.otherKeys().forEach((key, json) -> root.set(key, Json.parse(json)));
     metadata.properties().asMap().forEach(root.putObject("properties")::put);
-    HistoryJson.write(metadata.history(), root);
+    HistoryJson.writeHeads(metadata.history(), root);
     ArrayNode log = root.putArray("metadata-log");
     for (TableMetadata.LogEntry entry : metadata.metadataLog()) {
       log.addObject()
           .put("timestamp-ms", entry.timestampMillis())
           .put("metadata-file", entry.metadataFile());
     }
-    ByteArrayOutputStream content = new ByteArrayOutputStream();
-    try (OutputStream out = metadata.isGzipped() ? new GZIPOutputStream(content) : content) {
-      out.write(root.toString().getBytes(UTF_8));
-    }
-    return content.toByteArray();
+    return root;
   }
 }
