@@ -5,7 +5,7 @@ import dev.firn.internal.catalog.Commit;
 import dev.firn.internal.catalog.Requirement;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.manifest.ManifestFile;
-import dev.firn.internal.manifest.ManifestLists;
+import dev.firn.internal.manifest.OwnManifests;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.metadata.TableMetadata;
@@ -20,6 +20,7 @@ import java.util.Set;
 /** One try at a commit: collects requirements and updates against one version of the table. */
 public final class Attempt {
   private final Storage storage;
+  private final OwnManifests own;
   private final TableMetadata base;
   private final Set<Requirement> requirements = new LinkedHashSet<>();
   private final List<Update> updates = new ArrayList<>();
@@ -28,9 +29,10 @@ public final class Attempt {
   private TableMetadata result;
   private boolean usesEdit;
 
-  Attempt(Storage storage, TableMetadata base, ManifestEdit edit) {
+  Attempt(Storage storage, OwnManifests own, TableMetadata base, ManifestEdit edit) {
     this.edit = edit;
     this.storage = storage;
+    this.own = own;
     this.base = base;
     this.result = base;
     requirements.add(new Requirement.TableUuid(base.uuid()));
@@ -55,7 +57,7 @@ public final class Attempt {
 
   /** Those that may hold live files. */
   public List<ManifestFile> manifests(String branch) throws IOException {
-    return ManifestLists.live(storage, result.history().parentOn(branch));
+    return own.live(storage, result.history().parentOn(branch));
   }
 
   /** The base, with the updates so far. */
@@ -103,7 +105,7 @@ public final class Attempt {
     requireUnmoved(branch);
     requireUnmoved(parentRef);
     Snapshot snapshot =
-        new SnapshotWriter(storage, result, changes, writtenFiles)
+        new SnapshotWriter(storage, own, result, changes, writtenFiles)
             .write(result.history().head(parentRef), extraSummary);
     usesEdit |= changes.edit().equals(edit);
     add(new Update.AddSnapshot(snapshot));

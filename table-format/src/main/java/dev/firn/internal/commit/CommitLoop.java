@@ -76,7 +76,7 @@ public final class CommitLoop {
 
   private TableMetadata attempt(TableMetadata base) throws IOException {
     table.checkWritable();
-    Attempt attempt = new Attempt(table.storage(), base, edit);
+    Attempt attempt = new Attempt(table.storage(), table.ownManifests(), base, edit);
     try {
       prepare(attempt);
       TableMetadata result = attempt.isEmpty() ? base : table.commit(attempt.toCommit());

@@ -48,13 +48,14 @@ public final class ManifestEdit {
   /** For the results of a swap, whose entries are all existing or deleted. */
   public ManifestSeries newSeries(Attempt attempt, ManifestKind kind) {
     return new ManifestSeries(
-        attempt.storage(),
         attempt.base(),
         kind,
         snapshotId,
-        () -> {
-          writtenFiles.add(MetadataFileNames.manifest(attempt.base()));
-          return writtenFiles.get(writtenFiles.size() - 1);
+        writer -> {
+          String location = MetadataFileNames.manifest(attempt.base());
+          writtenFiles.add(location);
+          attempt.storage().write(location, writer.finish());
+          return writer.describe(location);
         });
   }
 

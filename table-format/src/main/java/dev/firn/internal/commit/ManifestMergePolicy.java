@@ -4,9 +4,11 @@ import dev.firn.internal.manifest.ManifestFile;
 import dev.firn.internal.manifest.ManifestKind;
 import dev.firn.internal.metadata.TableProperties;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Decides which manifests to merge, as the {@code commit.manifest*} table properties say. */
@@ -20,8 +22,26 @@ record ManifestMergePolicy(boolean enabled, long minCount, long targetSizeBytes)
 
   /** Divides manifests into groups that each become one manifest. */
   List<List<ManifestFile>> group(List<ManifestFile> manifests) {
-    boolean due = enabled && manifests.stream().filter(this::isMergeable).count() >= minCount;
-    return neighbours(manifests, targetSizeBytes, manifest -> due && isMergeable(manifest));
+    List<ManifestFile> mergeable = manifests.stream().filter(this::isMergeable).toList();
+    Set<ManifestFile> due = mergeable.size() < minCount ? Set.of() : withoutTheLargest(mergeable);
+    return neighbours(manifests, targetSizeBytes, due::contains);
+  }
+
+  /**
+   * A manifest waits while it outweighs all the smaller ones together, or each merge would rewrite
+   * all that the merges before it wrote. Few may wait, so that merges stay rare.
+   */
+  private Set<ManifestFile> withoutTheLargest(List<ManifestFile> manifests) {
+    List<ManifestFile> largestFirst =
+        manifests.stream()
+            .sorted(Comparator.comparingLong(ManifestFile::lengthBytes).reversed())
+            .toList();
+    long bytes = manifests.stream().mapToLong(ManifestFile::lengthBytes).sum();
+    int waiting = 0;
+    while (waiting < minCount / 10 && 2 * largestFirst.get(waiting).lengthBytes() > bytes) {
+      bytes -= largestFirst.get(waiting++).lengthBytes();
+    }
+    return Set.copyOf(largestFirst.subList(waiting, largestFirst.size()));
   }
 
   static List<List<ManifestFile>> neighbours(List<ManifestFile> manifests, long targetSizeBytes) {
@@ -51,7 +71,7 @@ record ManifestMergePolicy(boolean enabled, long minCount, long targetSizeBytes)
     return groups;
   }
 
-  private boolean isMergeable(ManifestFile manifest) {
-    return !manifest.holdsDeletes() && manifest.lengthBytes() <= targetSizeBytes / 2;
+  boolean isMergeable(ManifestFile manifest) {
+    return enabled && !manifest.holdsDeletes() && manifest.lengthBytes() <= targetSizeBytes / 2;
   }
 }

@@ -6,35 +6,31 @@ import dev.firn.internal.manifest.ManifestKind;
 import dev.firn.internal.manifest.ManifestWriter;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes entries of one kind into as many manifests as their size asks for. */
 public final class ManifestSeries {
-  private final Storage storage;
+  /** Finishes a manifest, and puts it somewhere. */
+  interface Store {
+    ManifestFile store(ManifestWriter writer) throws IOException;
+  }
+
   private final TableMetadata base;
   private final ManifestKind kind;
   private final long snapshotId;
-  private final Supplier<String> locations;
+  private final Store store;
   private final long targetBytes;
   private final List<ManifestFile> stored = new ArrayList<>();
   private @Nullable ManifestWriter open;
 
-  ManifestSeries(
-      Storage storage,
-      TableMetadata base,
-      ManifestKind kind,
-      long snapshotId,
-      Supplier<String> locations) {
-    this.storage = storage;
+  ManifestSeries(TableMetadata base, ManifestKind kind, long snapshotId, Store store) {
     this.base = base;
     this.kind = kind;
     this.snapshotId = snapshotId;
-    this.locations = locations;
+    this.store = store;
     targetBytes = targetBytes(base.properties());
   }
 
@@ -55,7 +51,7 @@ public final class ManifestSeries {
   /** Returns all the manifests written so far. */
   public List<ManifestFile> finish() throws IOException {
     if (open != null) {
-      stored.add(open.store(storage, locations.get()));
+      stored.add(store.store(open));
       open = null;
     }
     return List.copyOf(stored);

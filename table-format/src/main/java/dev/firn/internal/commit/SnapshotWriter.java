@@ -8,6 +8,8 @@ import dev.firn.internal.manifest.ManifestFile;
 import dev.firn.internal.manifest.ManifestKind;
 import dev.firn.internal.manifest.ManifestLists;
 import dev.firn.internal.manifest.ManifestReader;
+import dev.firn.internal.manifest.ManifestWriter;
+import dev.firn.internal.manifest.OwnManifests;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.storage.Storage;
@@ -23,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 /** Writes the manifests and the manifest list of one new snapshot. */
 final class SnapshotWriter {
   private final Storage storage;
+  private final OwnManifests own;
+  private final ManifestMergePolicy mergePolicy;
   private final TableMetadata base;
   private final FileChanges changes;
   private final List<String> writtenFiles;
@@ -31,17 +35,23 @@ final class SnapshotWriter {
 
   /** Each file is added to {@code writtenFiles} before it is created. */
   SnapshotWriter(
-      Storage storage, TableMetadata base, FileChanges changes, List<String> writtenFiles) {
+      Storage storage,
+      OwnManifests own,
+      TableMetadata base,
+      FileChanges changes,
+      List<String> writtenFiles) {
     this.storage = storage;
+    this.own = own;
     this.base = base;
     this.changes = changes;
     this.writtenFiles = writtenFiles;
+    mergePolicy = ManifestMergePolicy.of(base.properties());
     snapshotId = changes.edit().snapshotId();
     sequenceNumber = base.history().nextSequenceNumber();
   }
 
   Snapshot write(Optional<Snapshot> parent, Map<String, String> extraSummary) throws IOException {
-    List<ManifestFile> manifests = manifests(ManifestLists.live(storage, parent));
+    List<ManifestFile> manifests = manifests(own.live(storage, parent));
     Snapshot.RowIds rowIds = assignRowIds(manifests);
     Snapshot snapshot =
         new Snapshot(
@@ -55,6 +65,7 @@ final class SnapshotWriter {
             base.layout().currentSchemaId(),
             rowIds);
     ManifestLists.write(storage, snapshot, manifests);
+    own.addList(snapshot, manifests);
     return snapshot;
   }
 
@@ -73,7 +84,7 @@ final class SnapshotWriter {
       return manifests;
     }
     // This snapshot's own manifests stay apart, so that an incremental read opens only those.
-    for (List<ManifestFile> group : ManifestMergePolicy.of(base.properties()).group(untouched)) {
+    for (List<ManifestFile> group : mergePolicy.group(untouched)) {
       manifests.addAll(group.size() == 1 ? group : merge(group));
     }
     return manifests;
@@ -106,8 +117,10 @@ final class SnapshotWriter {
 
   private List<ManifestFile> merge(List<ManifestFile> group) throws IOException {
     ManifestSeries merged = newSeries(ManifestKind.of(group.get(0)));
-    ManifestReader.forEachLive(
-        storage, base.layout(), group, entry -> merged.add(entry.asExisting()));
+    for (ManifestFile manifest : group) {
+      new ManifestReader(base.layout(), manifest, own.content(storage, manifest))
+          .forEachLive(entry -> merged.add(entry.asExisting()));
+    }
     return merged.finish();
   }
 
@@ -130,8 +143,17 @@ final class SnapshotWriter {
   }
 
   private ManifestSeries newSeries(ManifestKind kind) {
-    return new ManifestSeries(
-        storage, base, kind, snapshotId, () -> noted(MetadataFileNames.manifest(base)));
+    return new ManifestSeries(base, kind, snapshotId, this::store);
+  }
+
+  private ManifestFile store(ManifestWriter writer) throws IOException {
+    byte[] content = writer.finish();
+    ManifestFile manifest = writer.describe(noted(MetadataFileNames.manifest(base)));
+    storage.write(manifest.location(), content);
+    if (mergePolicy.isMergeable(manifest)) {
+      own.addManifest(manifest, content);
+    }
+    return manifest;
   }
 
   private String noted(String location) {

@@ -1,8 +1,6 @@
 package dev.firn.internal.manifest;
 
 import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.storage.OutputFile;
-import dev.firn.internal.storage.Storage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
@@ -46,7 +44,7 @@ final class AvroOutput<T> {
     writer.append(value);
   }
 
-  /** The size so far, which lags by a block until the file is stored. */
+  /** The size so far, which lags by a block until the file is finished. */
   long sizeBytes() {
     return content.size();
   }
@@ -57,12 +55,9 @@ final class AvroOutput<T> {
     return content.size();
   }
 
-  void store(Storage storage, String location) throws IOException {
+  byte[] finish() throws IOException {
     writer.close();
-    try (OutputFile file = storage.create(location)) {
-      file.write(content.toByteArray(), 0, content.size());
-      file.finish();
-    }
+    return content.toByteArray();
   }
 
   static <V> void optional(Encoder out, @Nullable V value, Encoding<V> encoding)

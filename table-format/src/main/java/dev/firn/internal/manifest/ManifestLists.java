@@ -124,12 +124,11 @@ public final class ManifestLists {
     for (ManifestFile manifest : manifests) {
       output.append(manifest);
     }
-    output.store(storage, requireNonNull(snapshot.manifestList()));
+    storage.write(requireNonNull(snapshot.manifestList()), output.finish());
   }
 
   private static ManifestFile decode(AvroRecord in) {
-    boolean counted =
-        IntStream.of(504, 505, 506, 512, 513, 514).allMatch(id -> in.value(id) != null);
+    boolean counted = IntStream.of(504, 505, 506, 512, 513, 514).allMatch(in::hasValue);
     return new ManifestFile(
         (String) in.required(500),
         in.longValue(501),
@@ -147,9 +146,9 @@ public final class ManifestLists {
                 in.longValue(513),
                 in.longValue(514))
             : null,
-        in.value(507) == null
-            ? null
-            : in.records(507).stream().map(ManifestLists::decodeSummary).toList(),
+        in.hasValue(507)
+            ? in.records(507).stream().map(ManifestLists::decodeSummary).toList()
+            : null,
         (Bytes) in.value(519),
         (Long) in.value(520));
   }

@@ -6,7 +6,6 @@ import dev.firn.internal.partition.PartitionSpecJson;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.SchemaJson;
 import dev.firn.internal.schema.StructType;
-import dev.firn.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -67,8 +66,13 @@ public final class ManifestWriter {
     return output.flushedBytes();
   }
 
-  public ManifestFile store(Storage storage, String location) throws IOException {
-    output.store(storage, location);
+  /** Returns the content of the file. */
+  public byte[] finish() throws IOException {
+    return output.finish();
+  }
+
+  /** Once it is finished. */
+  public ManifestFile describe(String location) {
     return new ManifestFile(
         location,
         output.sizeBytes(),

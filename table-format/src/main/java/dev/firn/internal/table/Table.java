@@ -5,6 +5,7 @@ import dev.firn.internal.catalog.Catalog;
 import dev.firn.internal.catalog.Commit;
 import dev.firn.internal.catalog.DirectoryCatalog;
 import dev.firn.internal.catalog.TableName;
+import dev.firn.internal.manifest.OwnManifests;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.storage.Storage;
 import java.io.IOException;
@@ -18,6 +19,7 @@ public final class Table {
   private final Catalog catalog;
   private final TableName name;
   private final Storage storage;
+  private final OwnManifests ownManifests = new OwnManifests();
   private TableMetadata metadata;
 
   private Table(Catalog catalog, TableName name, Storage storage, TableMetadata metadata) {
@@ -34,6 +36,11 @@ public final class Table {
 
   public Storage storage() {
     return storage;
+  }
+
+  /** What commits through this object have written. */
+  public OwnManifests ownManifests() {
+    return ownManifests;
   }
 
   /** Whether its versions are the {@code vN.metadata.json} files in its directory. */
