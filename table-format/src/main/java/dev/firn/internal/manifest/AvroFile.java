@@ -17,6 +17,8 @@ final class AvroFile {
   private final AvroContainer container;
   private final AvroType type;
   private AvroInput block = new AvroInput(new byte[0], 0, 0);
+  private AvroRecord record;
+  private int nextStart;
   private long leftInBlock;
 
   AvroFile(Storage storage, String location) throws IOException {
@@ -28,6 +30,7 @@ final class AvroFile {
     try {
       container = new AvroContainer(new BytesFile(location, content));
       type = AvroType.of(container.schema());
+      record = new AvroRecord(type, block);
     } catch (IOException | RuntimeException e) {
       throw failure(e);
     }
@@ -44,7 +47,9 @@ final class AvroFile {
   <T> @Nullable T next(Function<AvroRecord, @Nullable T> convert) {
     try {
       while (leftInBlock > 0 || startBlock()) {
-        AvroRecord record = new AvroRecord(type, block);
+        block.seek(nextStart);
+        record.advance();
+        nextStart = block.position();
         leftInBlock--;
         if (block.isAtEnd() != (leftInBlock == 0)) {
           throw new IOException("a block is damaged");
@@ -72,6 +77,8 @@ final class AvroFile {
     AvroContainer.Block next = container.nextEncodedBlock();
     if (next != null) {
       block = next.content();
+      record = new AvroRecord(type, block);
+      nextStart = block.position();
       leftInBlock = next.records();
     }
     return next != null;

@@ -14,6 +14,9 @@ final class AvroInput {
   /** In each byte of a word, the bit that says that its number goes on. */
   private static final long CONTINUES = 0x8080_8080_8080_8080L;
 
+  /** An id, a length, and as many bytes as a length of one byte can name. */
+  private static final int MAX_SIMPLE_PAIR_BYTES = 2 + 63;
+
   private final byte[] bytes;
   private final int end;
   private int position;
@@ -32,22 +35,29 @@ final class AvroInput {
     return position == end;
   }
 
-  /** Another reader of the same block. */
-  AvroInput at(int otherPosition) {
-    return new AvroInput(bytes, otherPosition, end);
+  /** Goes to a position that this input has had. */
+  AvroInput seek(int earlier) {
+    position = earlier;
+    return this;
   }
 
   long readLong() {
-    int next = readByte();
-    long zigzag = next & 0x7f;
-    for (int shift = 7; next < 0; shift += 7) {
-      if (shift >= Long.SIZE) {
-        throw damaged();
-      }
-      next = readByte();
-      zigzag |= (long) (next & 0x7f) << shift;
-    }
+    int first = readByte();
+    long zigzag = first >= 0 ? first : readRest(first & 0x7f);
     return (zigzag >>> 1) ^ -(zigzag & 1);
+  }
+
+  /** Apart, so that the common case of one byte is inlined everywhere. */
+  private long readRest(long lowBits) {
+    long bits = lowBits;
+    for (int shift = 7; shift < Long.SIZE; shift += 7) {
+      int next = readByte();
+      bits |= (long) (next & 0x7f) << shift;
+      if (next >= 0) {
+        return bits;
+      }
+    }
+    throw damaged();
   }
 
   int readInt() {
@@ -119,6 +129,38 @@ final class AvroInput {
     while (left > 0) {
       left -= readByte() < 0 ? 0 : 1;
     }
+  }
+
+  /**
+   * Passes over pairs of a field id and a number, or bytes, for as long as that is simple: the id
+   * is not {@code stopId}, and it takes one byte, as does a length. Returns how many of them are
+   * left.
+   */
+  int skipSimplePairs(int count, boolean ofBytes, int stopId) {
+    int stop = (stopId << 1) ^ (stopId >> 31);
+    int at = position;
+    int left = count;
+    for (; left > 0 && end - at > MAX_SIMPLE_PAIR_BYTES; left--) {
+      int id = bytes[at];
+      int next = bytes[at + 1];
+      if (id < 0 || id == stop) {
+        break;
+      } else if (ofBytes) {
+        // A length that goes on, or is negative.
+        if ((next & 0x81) != 0) {
+          break;
+        }
+        at += 2 + next / 2;
+      } else {
+        long lastBytes = ~(long) WORDS.get(bytes, at + 1) & CONTINUES;
+        if (lastBytes == 0) {
+          break;
+        }
+        at += 2 + Long.numberOfTrailingZeros(lastBytes) / Byte.SIZE;
+      }
+    }
+    position = at;
+    return left;
   }
 
   static FirnException damaged() {

@@ -19,24 +19,41 @@ final class AvroRecord {
   private final AvroType type;
   private final AvroInput block;
   private final int[] starts;
+
+  /** For a field of a union type, that of its value. */
+  private final AvroType[] valueTypes;
+
   private final @Nullable AvroRecord[] inner;
 
-  /** Moves the input past the record. */
-  AvroRecord(AvroType type, AvroInput in) {
+  AvroRecord(AvroType type, AvroInput block) {
     if (type.kind() != Schema.Type.RECORD) {
       throw new FirnException("it has a value of type " + type.name() + " in place of a record");
     }
     this.type = type;
-    block = in;
+    this.block = block;
     starts = new int[type.partCount()];
+    valueTypes = new AvroType[starts.length];
     inner = new AvroRecord[starts.length];
+  }
+
+  /**
+   * Becomes the record at the block's position, and moves past it. Asking for a field moves the
+   * position again.
+   */
+  void advance() {
     for (int i = 0; i < starts.length; i++) {
-      starts[i] = in.position();
-      AvroType field = type.part(i).resolve(in);
-      if (field.kind() == Schema.Type.RECORD) {
-        inner[i] = new AvroRecord(field, in);
+      AvroType field = type.part(i).resolve(block);
+      starts[i] = block.position();
+      // Seldom true, since the entries of a manifest are much alike.
+      if (field != valueTypes[i]) {
+        valueTypes[i] = field;
+        inner[i] = field.kind() == Schema.Type.RECORD ? new AvroRecord(field, block) : null;
+      }
+      AvroRecord record = inner[i];
+      if (record != null) {
+        record.advance();
       } else {
-        field.skip(in);
+        field.skip(block);
       }
     }
   }
@@ -48,14 +65,13 @@ final class AvroRecord {
   /** Whether the field is there, and not null. */
   boolean hasValue(int id) {
     int position = type.positionOf(id);
-    return position >= 0
-        && type.part(position).resolve(block.at(starts[position])).kind() != Schema.Type.NULL;
+    return position >= 0 && valueTypes[position].kind() != Schema.Type.NULL;
   }
 
   /** A primitive as a boxed number or boolean, a {@code String} or {@link Bytes}. */
   @Nullable Object value(int id) {
     int position = type.positionOf(id);
-    return position < 0 ? null : type.part(position).read(block.at(starts[position]));
+    return position < 0 ? null : valueTypes[position].read(block.seek(starts[position]));
   }
 
   Object required(int id) {
@@ -85,7 +101,13 @@ final class AvroRecord {
   }
 
   List<AvroRecord> records(int id) {
-    return items(id, AvroRecord::new);
+    return items(
+        id,
+        (item, in) -> {
+          AvroRecord record = new AvroRecord(item, in);
+          record.advance();
+          return record;
+        });
   }
 
   /** One of the maps by field id. */
@@ -109,8 +131,8 @@ final class AvroRecord {
     if (position < 0) {
       return null;
     }
-    AvroInput in = block.at(starts[position]);
-    AvroType array = type.part(position).resolve(in);
+    AvroInput in = block.seek(starts[position]);
+    AvroType array = valueTypes[position];
     return array.kind() == Schema.Type.ARRAY ? array.part(0).find(in, key) : null;
   }
 
@@ -125,8 +147,8 @@ final class AvroRecord {
     if (position < 0) {
       return;
     }
-    AvroInput in = block.at(starts[position]);
-    AvroType array = type.part(position).resolve(in);
+    AvroInput in = block.seek(starts[position]);
+    AvroType array = valueTypes[position];
     if (array.kind() == Schema.Type.ARRAY) {
       for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
         for (int i = 0; i < count; i++) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.FirnException;
 import dev.firn.internal.schema.Bytes;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 /** A schema, prepared for finding values in Avro's binary encoding and passing over them. */
 final class AvroType {
   private static final long NO_ID = Long.MIN_VALUE;
+  private static final int NO_KEY = Integer.MIN_VALUE;
+
+  /** The fields of a manifest's entries have ids below this, and are asked for most often. */
+  private static final int ENTRY_FIELD_IDS = 150;
 
   private final Schema schema;
   private final Schema.Type kind;
@@ -22,6 +27,7 @@ final class AvroType {
   private final AvroType[] parts;
 
   private final long[] fieldIds;
+  private final int[] positionsById;
 
   // The pairs in the maps of statistics are most of a manifest, so each shape has a loop of its
   // own.
@@ -36,6 +42,8 @@ final class AvroType {
         kind == Schema.Type.RECORD
             ? schema.getFields().stream().mapToLong(AvroType::idOf).toArray()
             : new long[0];
+    positionsById = new int[fieldIds.length == 0 ? 0 : ENTRY_FIELD_IDS];
+    Arrays.setAll(positionsById, this::search);
     boolean isPair = fieldIds.length == 2 && parts[0].kind == Schema.Type.INT;
     isIntAndNumber = isPair && parts[1].kind == Schema.Type.LONG;
     isIntAndBytes = isPair && parts[1].kind == Schema.Type.BYTES;
@@ -88,6 +96,12 @@ final class AvroType {
 
   /** Negative if a record has no such field. */
   int positionOf(int fieldId) {
+    return fieldId >= 0 && fieldId < positionsById.length
+        ? positionsById[fieldId]
+        : search(fieldId);
+  }
+
+  private int search(int fieldId) {
     int position = fieldIds.length - 1;
     while (position >= 0 && fieldIds[position] != fieldId) {
       position--;
@@ -146,44 +160,46 @@ final class AvroType {
       }
       return;
     }
-    AvroType item = parts[0];
     for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
-      if (kind == Schema.Type.MAP) {
-        for (int i = 0; i < count; i++) {
-          in.skip(in.readLong());
-          item.skip(in);
-        }
-      } else if (item.isIntAndNumber) {
-        in.skipNumbers(2L * count);
-      } else if (item.isIntAndBytes) {
-        for (int i = 0; i < count; i++) {
-          in.readLong();
-          in.skip(in.readLong());
-        }
-      } else {
-        for (int i = 0; i < count; i++) {
-          item.skip(in);
-        }
+      if (kind == Schema.Type.ARRAY) {
+        parts[0].skipItems(in, count);
+        continue;
       }
+      for (int i = 0; i < count; i++) {
+        in.skip(in.readLong());
+        parts[0].skip(in);
+      }
+    }
+  }
+
+  private void skipItems(AvroInput in, int count) {
+    if (isIntAndNumber) {
+      in.skipNumbers(2L * count);
+      return;
+    }
+    for (int left = skipSimple(in, count, NO_KEY);
+        left > 0;
+        left = skipSimple(in, left - 1, NO_KEY)) {
+      skip(in);
     }
   }
 
   /** In an array of these pairs, the value of a key, or null. */
   @Nullable Object find(AvroInput in, int key) {
     for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
-      for (int i = 0; i < count; i++) {
+      for (int left = skipSimple(in, count, key); left > 0; left = skipSimple(in, left - 1, key)) {
         if (readKey(in) == key) {
           return parts[1].read(in);
-        } else if (isIntAndNumber) {
-          in.readLong();
-        } else if (isIntAndBytes) {
-          in.skip(in.readLong());
-        } else {
-          parts[1].skip(in);
         }
+        parts[1].skip(in);
       }
     }
     return null;
+  }
+
+  /** Returns how many of the items are left. */
+  private int skipSimple(AvroInput in, int count, int key) {
+    return isIntAndNumber || isIntAndBytes ? in.skipSimplePairs(count, isIntAndBytes, key) : count;
   }
 
   /** Starts one of these pairs. They are read by position, since some writers give them no ids. */

@@ -82,6 +82,23 @@ class AvroFileTest {
     return bytes.toByteArray();
   }
 
+  /** Ids and lengths on both sides of what one byte holds, and numbers of every width. */
+  private static GenericRecord withRealisticPairs(GenericRecord record, Random random) {
+    for (String map : List.of("k", "l")) {
+      int id = random.nextInt(1, 64);
+      for (Object item : (List<?>) record.get(map)) {
+        GenericRecord pair = (GenericRecord) item;
+        pair.put(0, id++);
+        pair.put(
+            1,
+            map.equals("k")
+                ? (Object) (random.nextLong() >> random.nextInt(64))
+                : ByteBuffer.allocate(random.nextInt(70)));
+      }
+    }
+    return record;
+  }
+
   private static Object plain(Object value) {
     if (value instanceof GenericData.Fixed fixed) {
       return Bytes.wrap(fixed.bytes());
@@ -95,10 +112,11 @@ class AvroFileTest {
   @ParameterizedTest
   @CsvSource({"null,false", "deflate,false", "deflate,true", "bzip2,true"})
   void everyValueIsFoundAmongFieldsOfEveryType(String codec, boolean sizedRuns) throws IOException {
+    Random random = new Random(1);
     List<GenericRecord> written = new ArrayList<>();
     List<byte[]> encoded = new ArrayList<>();
     for (Object record : new RandomData(EVERY_TYPE, 40, 1)) {
-      written.add((GenericRecord) record);
+      written.add(withRealisticPairs((GenericRecord) record, random));
       encoded.add(encode(record, sizedRuns));
     }
     AvroFile file = new AvroFile("f", file(EVERY_TYPE, codec, encoded));
@@ -161,6 +179,15 @@ class AvroFileTest {
     AvroFile file = new AvroFile("f", file(schema, "null", List.of(HexFormat.of().parseHex(hex))));
 
     assertThatThrownBy(() -> file.next(in -> true)).hasMessageMatching("Cannot read f: .* damaged");
+  }
+
+  @Test
+  void aBoundOfNegativeLengthIsRefused() {
+    AvroType bounds = AvroType.of(AvroSchemas.mapByFieldId(1, 2, AvroSchemas.BYTES));
+    byte[] block = Arrays.copyOf(HexFormat.of().parseHex("020201"), 100);
+
+    assertThatThrownBy(() -> bounds.skip(new AvroInput(block, 0, block.length)))
+        .hasMessage("a record is damaged");
   }
 
   @Test
