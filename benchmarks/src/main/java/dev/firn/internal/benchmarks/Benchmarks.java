@@ -33,8 +33,11 @@ public final class Benchmarks {
       }
       case "compaction" -> System.exit(CompactionBenchmark.fork());
       case "backfill" -> System.out.println(BackfillBenchmark.run());
+      case "commit" -> System.out.println(CommitBenchmark.run());
+      case "plan" -> System.exit(PlanBenchmark.fork());
       default -> {
-        System.err.println("Usage: benchmarks/run sink|upsert|source|compaction|backfill");
+        System.err.println(
+            "Usage: benchmarks/run sink|upsert|source|compaction|backfill|commit|plan");
         System.exit(2);
       }
     }
@@ -124,16 +127,16 @@ public final class Benchmarks {
 
   /** Prints the median and the spread of some nanoseconds for each row, and returns the median. */
   static double report(Object name, List<Double> nanosPerRow, String more) {
-    List<Double> sorted = nanosPerRow.stream().sorted().toList();
-    double median = sorted.get(sorted.size() / 2);
+    Spread spread = Spread.of(nanosPerRow);
+    double median = spread.median();
     System.out.printf(
         Locale.ROOT,
         "%-8s %,9.0f rows per CPU-second, %5.0f ns/row (%.0f to %.0f)%s%n",
         name,
         1e9 / median,
         median,
-        sorted.get(0),
-        sorted.get(sorted.size() - 1),
+        spread.min(),
+        spread.max(),
         more);
     return median;
   }
