@@ -35,18 +35,23 @@ class BundleIT {
     return Programs.built(module, "-bundle.jar");
   }
 
-  private String runWithFlinkAlone(Path bundle, Object... mainAndArguments) throws Exception {
+  private String runWithFlinkAlone(String module, Object... mainAndArguments) throws Exception {
     Stream<String> flink =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(jar -> IN_FLINK.matcher(jar).matches());
     String classPath =
-        Stream.concat(Stream.of(bundle.toString()), flink)
+        Stream.concat(Stream.of(Programs.classPathOfBundle(module)), flink)
             .collect(Collectors.joining(File.pathSeparator));
     return Programs.run(
             directory,
             Map.of(),
             Stream.concat(
-                    Stream.of(Programs.java(), "-XX:TieredStopAtLevel=1", "-cp", classPath),
+                    Stream.of(
+                        Programs.java(),
+                        Programs.SHORT_LIVED,
+                        Programs.CHEAP_COLLECTOR,
+                        "-cp",
+                        classPath),
                     Stream.of(mainAndArguments))
                 .toArray())
         .successfulOutput();
@@ -58,22 +63,25 @@ class BundleIT {
     Path program =
         SharedData.projectRoot().resolve("e2e-tests/src/test/java/dev/firn/e2e/BundleSmoke.java");
 
-    assertThat(runWithFlinkAlone(bundle("flink-sql"), program, "sql", table)).contains("sum +I[6]");
-    runWithFlinkAlone(bundle("compaction-job"), program, "compact", table);
+    assertThat(runWithFlinkAlone("flink-sql", program, "sql", table)).contains("sum +I[6]");
+    runWithFlinkAlone("compaction-job", program, "compact", table);
 
     assertThat(ApacheIceberg.ids(table)).containsExactlyInAnyOrder(1L, 2L, 3L);
     assertThat(ApacheIceberg.files(table)).hasSize(1);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"flink-sql", "compaction-job"})
-  void everyLibraryButZstdIsRelocated(String module) throws IOException {
+  @ValueSource(strings = {"flink-sql", "compaction-job", "ingest-job"})
+  void everyLibraryIsRelocatedUnlessItIsFoundByName(String module) throws IOException {
     try (JarFile jar = new JarFile(bundle(module).toFile())) {
       assertThat(
               jar.stream().map(JarEntry::getName).filter(name -> name.endsWith(".class")).toList())
           .isNotEmpty()
           .allMatch(
-              name -> name.startsWith("dev/firn/") || name.startsWith("com/github/luben/zstd/"))
+              name ->
+                  name.startsWith("dev/firn/")
+                      || name.startsWith("com/github/luben/zstd/")
+                      || (module.equals("ingest-job") && name.startsWith("org/apache/kafka/")))
           .noneMatch(
               name ->
                   name.contains("/org/apache/hadoop/") || name.contains("/org/apache/iceberg/"));
@@ -81,7 +89,7 @@ class BundleIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"flink-sql", "compaction-job"})
+  @ValueSource(strings = {"flink-sql", "compaction-job", "ingest-job"})
   void everyLibraryHasItsLicenceAndNotice(String module) throws IOException {
     try (FileSystem jar = FileSystems.newFileSystem(bundle(module));
         Stream<Path> files = Files.walk(jar.getPath("/dev/firn/internal/shaded"))) {

@@ -2,10 +2,9 @@ package dev.firn.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.internal.job.MaintenanceFlags;
+import dev.firn.internal.flink.Flags;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
-import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -20,6 +19,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       DemoCommand.class,
       SqlCommand.class,
+      IngestCommand.class,
       ScanCommand.class,
       DescribeCommand.class,
       HistoryCommand.class,
@@ -55,11 +55,9 @@ public final class Firn {
   public static int run(PrintWriter out, PrintWriter err, String... args) {
     Firn firn = new Firn();
     int code =
-        new CommandLine(firn)
+        Flags.parser(firn)
             .setOut(out)
             .setErr(err)
-            .setExpandAtFiles(false)
-            .registerConverter(Duration.class, MaintenanceFlags::duration)
             .setParameterExceptionHandler(
                 (ParameterException mistake, String[] unused) -> {
                   if (args.length == 0) {

@@ -3,7 +3,7 @@ package dev.firn.internal.job;
 import dev.firn.FirnException;
 import dev.firn.internal.compaction.CompactionPlanner;
 import dev.firn.internal.expiry.Retention;
-import dev.firn.internal.flink.Durations;
+import dev.firn.internal.flink.Flags;
 import dev.firn.internal.flink.TableFlags;
 import dev.firn.internal.maintenance.Scope;
 import dev.firn.internal.maintenance.Settings;
@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** The flags of {@code firn maintain} and of the job's jar. */
@@ -82,28 +81,7 @@ public final class MaintenanceFlags {
   @Nullable Duration orphansOlderThan;
 
   public static MaintenanceFlags parse(String... args) {
-    MaintenanceFlags flags = new MaintenanceFlags();
-    CommandLine parser =
-        new CommandLine(flags)
-            .setCommandName("flink run JAR")
-            .setExpandAtFiles(false)
-            .registerConverter(Duration.class, MaintenanceFlags::duration);
-    try {
-      parser.parseArgs(args);
-    } catch (CommandLine.ParameterException e) {
-      throw new FirnException(
-          e.getMessage() + "\n" + parser.getUsageMessage(CommandLine.Help.Ansi.OFF), e);
-    }
-    return flags;
-  }
-
-  /** Converts a flag's value. */
-  public static Duration duration(String text) {
-    try {
-      return Durations.parse(text);
-    } catch (FirnException e) {
-      throw new CommandLine.TypeConversionException(e.getMessage());
-    }
+    return Flags.parse(new MaintenanceFlags(), args);
   }
 
   public boolean isDryRun() {
