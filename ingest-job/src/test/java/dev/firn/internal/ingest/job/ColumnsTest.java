@@ -186,7 +186,7 @@ class ColumnsTest {
             "--column=any=string",
             "--column=items.element.on=date",
             "--column=blob=binary",
-            "--max-columns=8");
+            "--max-columns=9");
     trial.json(
         "\uFEFF{'price': '19.90', 'labels': {'a': 1, 'b': null, 'c': 3}, 'any': {'x': [1, 'é']} , 'items': [{'on': '1970-01-03'}], 'blob': 'AQI='}",
         "{'price': 5, 'any': 1.50, 'labels': {'d': 4}}",
