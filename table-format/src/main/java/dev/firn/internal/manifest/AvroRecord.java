@@ -138,7 +138,7 @@ final class AvroRecord {
 
   private <T> List<T> items(int id, BiFunction<AvroType, AvroInput, T> read) {
     List<T> items = new ArrayList<>();
-    forEachItem(id, (item, in) -> items.add(read.apply(item.resolve(in), in)));
+    forEachItem(id, (item, in) -> items.add(read.apply(item, in)));
     return items;
   }
 
@@ -152,7 +152,7 @@ final class AvroRecord {
     if (array.kind() == Schema.Type.ARRAY) {
       for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
         for (int i = 0; i < count; i++) {
-          read.accept(array.part(0), in);
+          read.accept(array.part(0).resolve(in), in);
         }
       }
     }

@@ -188,10 +188,12 @@ final class AvroType {
   @Nullable Object find(AvroInput in, int key) {
     for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
       for (int left = skipSimple(in, count, key); left > 0; left = skipSimple(in, left - 1, key)) {
-        if (readKey(in) == key) {
-          return parts[1].read(in);
+        // BigQuery declares the pairs as optional.
+        AvroType pair = resolve(in);
+        if (pair.readKey(in) == key) {
+          return pair.parts[1].read(in);
         }
-        parts[1].skip(in);
+        pair.parts[1].skip(in);
       }
     }
     return null;
