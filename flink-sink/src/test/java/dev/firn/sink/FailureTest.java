@@ -136,7 +136,7 @@ class FailureTest {
 
     // The new committer writes a manifest only once it has found the batch missing.
     once(
-        "create",
+        "write",
         (call, proceed) -> {
           release.complete(null);
           landed.get();
