@@ -127,7 +127,7 @@ class LauncherIT {
                 .successfulOutput())
         .isEqualTo("{\"id\":1,\"part\":\"a\"}\n");
     assertThat(home.resolve("flink").toFile().list())
-        .hasSize(2)
+        .hasSize(3)
         .allMatch(name -> name.endsWith("-bundle.jar"));
     assertThat(home)
         .isDirectoryContaining("glob:**/LICENSE-bundled")
