@@ -54,8 +54,8 @@ class AvroFileTest {
                   {"type": "record", "name": "bounds", "fields": [
                     {"name": "key", "type": "int"}, {"name": "value", "type": "bytes"}]}}},
                 {"name": "m", "field-id": 10, "type": {"type": "array", "items":
-                  {"type": "record", "name": "loose", "fields": [
-                    {"name": "key", "type": "int"}, {"name": "value", "type": ["null", "long"]}]}}},
+                  [{"type": "record", "name": "loose", "fields": [
+                    {"name": "key", "type": "int"}, {"name": "value", "type": ["null", "long"]}]}]}},
                 {"name": "n", "field-id": 11, "type": "long"}]}
               """);
 
