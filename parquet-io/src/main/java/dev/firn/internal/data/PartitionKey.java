@@ -75,10 +75,21 @@ final class PartitionKey {
       return;
     }
     LongDictionary codes = new LongDictionary();
+    long lastCode = 0;
+    int lastNumber = 0;
     for (int row = 0; row < vector.size(); row++) {
-      long value =
-          vector instanceof LongVector longs ? longs.get(row) : ((IntVector) vector).get(row);
-      numbers[row] = vector.isNull(row) ? 0 : codes.idOf(code(value)) + 1;
+      if (vector.isNull(row)) {
+        numbers[row] = 0;
+        continue;
+      }
+      long code =
+          code(vector instanceof LongVector longs ? longs.get(row) : ((IntVector) vector).get(row));
+      // Rows that come in order of time are mostly of one partition.
+      if (code != lastCode || lastNumber == 0) {
+        lastCode = code;
+        lastNumber = codes.idOf(code) + 1;
+      }
+      numbers[row] = lastNumber;
     }
   }
 

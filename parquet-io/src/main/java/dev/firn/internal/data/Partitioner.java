@@ -61,13 +61,20 @@ public final class Partitioner {
     for (Optional<PartitionKey> key : keys) {
       if (key.isPresent()) {
         key.get().number(batch, numbers);
-        LongDictionary pairs = new LongDictionary();
-        for (int row = 0; row < combined.length; row++) {
-          combined[row] = pairs.idOf((long) combined[row] << 32 | numbers[row]);
-        }
+        combine(combined, numbers);
       }
     }
     return combined;
+  }
+
+  private static void combine(int[] combined, int[] numbers) {
+    LongDictionary pairs = new LongDictionary();
+    long last = -1;
+    for (int row = 0; row < combined.length; row++) {
+      long pair = (long) combined[row] << 32 | numbers[row];
+      combined[row] = pair == last ? combined[row - 1] : pairs.idOf(pair);
+      last = pair;
+    }
   }
 
   /** Replaces each row's combination by the index of its partition in the list returned. */

@@ -1,7 +1,5 @@
 package dev.firn.internal.vector;
 
-import java.util.Arrays;
-
 /** Numbers distinct byte strings in the order in which they first come, by open addressing. */
 public final class BytesDictionary {
   private static final long MULTIPLIER = 0xC2B2AE3D27D4EB4FL;
@@ -47,13 +45,8 @@ public final class BytesDictionary {
     for (; slots[slot] != 0; slot = (slot + 1) & mask) {
       int id = (int) slots[slot] - 1;
       if ((int) (slots[slot] >>> 32) == hash
-          && Arrays.equals(
-              values.data(),
-              values.offset(id),
-              values.offset(id + 1),
-              bytes,
-              offset,
-              offset + length)) {
+          && values.length(id) == length
+          && ByteRanges.equal(values.data(), values.offset(id), bytes, offset, length)) {
         break;
       }
     }
@@ -91,18 +84,6 @@ public final class BytesDictionary {
     for (; offset + Long.BYTES < end; offset += Long.BYTES) {
       hash = Long.rotateLeft((hash ^ LittleEndian.getLong(bytes, offset)) * MULTIPLIER, 31);
     }
-    return LongDictionary.hash((hash ^ word(bytes, offset, end - offset)) * MULTIPLIER);
-  }
-
-  /** Up to eight bytes as one number. */
-  private static long word(byte[] bytes, int offset, int length) {
-    if (length > 0 && offset + Long.BYTES <= bytes.length) {
-      return LittleEndian.getLong(bytes, offset) & (-1L >>> (Long.SIZE - Byte.SIZE * length));
-    }
-    long word = 0;
-    for (int i = 0; i < length; i++) {
-      word |= (bytes[offset + i] & 0xffL) << (Byte.SIZE * i);
-    }
-    return word;
+    return LongDictionary.hash((hash ^ ByteRanges.word(bytes, offset, end - offset)) * MULTIPLIER);
   }
 }

@@ -32,7 +32,7 @@ public final class BytesVector extends ColumnVector {
 
   public void append(byte[] bytes, int offset, int length) {
     int start = allocate(length);
-    System.arraycopy(bytes, offset, data, start, length);
+    ByteRanges.append(bytes, offset, data, start, length);
   }
 
   private int allocate(int length) {
@@ -89,19 +89,23 @@ public final class BytesVector extends ColumnVector {
 
   @Override
   void copyRows(ColumnVector source, int[] rows, int from, int count) {
-    BytesVector other = (BytesVector) source;
-    int total = 0;
-    for (int i = 0; i < count; i++) {
-      total = Math.addExact(total, other.length(rows[from + i]));
+    byte[] bytes = ((BytesVector) source).data;
+    int[] starts = ((BytesVector) source).offsets;
+    long total = 0;
+    for (int i = from; i < from + count; i++) {
+      total += starts[rows[i] + 1] - starts[rows[i]];
     }
-    reserve(count, total);
-    int end = offsets[size];
-    for (int i = 0; i < count; i++) {
-      int row = rows[from + i];
-      int length = other.length(row);
-      System.arraycopy(other.data, other.offsets[row], data, end, length);
+    reserve(count, Math.toIntExact(total));
+    byte[] into = data;
+    int[] ends = offsets;
+    int next = size;
+    int end = ends[next];
+    for (int i = from; i < from + count; i++) {
+      int start = starts[rows[i]];
+      int length = starts[rows[i] + 1] - start;
+      ByteRanges.append(bytes, start, into, end, length);
       end += length;
-      offsets[size + i + 1] = end;
+      ends[++next] = end;
     }
   }
 

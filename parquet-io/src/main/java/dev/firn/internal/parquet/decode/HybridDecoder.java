@@ -37,6 +37,18 @@ public final class HybridDecoder implements IntDecoder {
     }
   }
 
+  @Override
+  public boolean skipRunOf(int value, int count) throws IOException {
+    if (leftInRun == 0) {
+      startRun();
+    }
+    if (packed || repeated != value || leftInRun < count) {
+      return false;
+    }
+    leftInRun -= count;
+    return true;
+  }
+
   private void unpack(int[] values, int from, int to) {
     long mask = (1L << bitWidth) - 1;
     long bit = nextBit;

@@ -7,6 +7,11 @@ public interface IntDecoder {
   /** Fills the start of an array. */
   void read(int[] values, int count) throws IOException;
 
+  /** Moves past the next values if they are known, without looking at each, to be all this one. */
+  default boolean skipRunOf(int value, int count) throws IOException {
+    return false;
+  }
+
   /** The encoding of levels that came before the hybrid one, with the highest bit first. */
   static IntDecoder bitPacked(PageBytes in, int bitWidth) {
     return new IntDecoder() {

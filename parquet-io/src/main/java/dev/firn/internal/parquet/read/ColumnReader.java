@@ -8,6 +8,7 @@ import dev.firn.internal.parquet.decode.ValueDecoder;
 import dev.firn.internal.storage.InputFile;
 import dev.firn.internal.vector.ColumnVector;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.Optional;
 import org.apache.parquet.format.ColumnMetaData;
@@ -42,6 +43,9 @@ final class ColumnReader {
   private int levelsLeftInPage;
   private int windowSize;
   private int next;
+
+  /** If not, every definition level in the array is the column's own, as most columns have it. */
+  private boolean mayHaveGaps = true;
 
   /** Without a type, only levels can be read. */
   ColumnReader(FileNode column, @Nullable StoredType type) {
@@ -121,7 +125,7 @@ final class ColumnReader {
 
   int countPresent(int[] levels, int from, int to) {
     int present = to - from;
-    if (column.definition() > 0) {
+    if (mayHaveGaps) {
       // No level is above the column's, so the sign tells those that are below it.
       for (int i = from; i < to; i++) {
         present += (levels[i] - column.definition()) >> 31;
@@ -182,7 +186,12 @@ final class ColumnReader {
     windowSize = Math.min(WINDOW, levelsLeftInPage);
     levelsLeftInPage -= windowSize;
     next = 0;
-    requireNonNull(page).readLevels(repetitions, definitions, windowSize);
+    requireNonNull(page).readRepetitions(repetitions, windowSize);
+    boolean hadGaps = mayHaveGaps;
+    mayHaveGaps = page.readDefinitions(definitions, windowSize);
+    if (hadGaps && !mayHaveGaps) {
+      Arrays.fill(definitions, column.definition());
+    }
     return true;
   }
 }

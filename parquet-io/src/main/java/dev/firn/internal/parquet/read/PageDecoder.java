@@ -42,14 +42,20 @@ final class PageDecoder {
     }
   }
 
-  /** Levels that can only be zero are left untouched. */
-  void readLevels(int[] repetitionLevels, int[] definitionLevels, int count) throws IOException {
+  /** Repetition levels that can only be zero are left untouched. */
+  void readRepetitions(int[] into, int count) throws IOException {
     if (repetitions != null) {
-      read(repetitions, repetitionLevels, count, column.repetition());
+      read(repetitions, into, count, column.repetition());
     }
-    if (definitions != null) {
-      read(definitions, definitionLevels, count, column.definition());
+  }
+
+  /** Returns false, and leaves the array untouched, where a run says that no value is missing. */
+  boolean readDefinitions(int[] into, int count) throws IOException {
+    if (definitions == null || definitions.skipRunOf(column.definition(), count)) {
+      return false;
     }
+    read(definitions, into, count, column.definition());
+    return true;
   }
 
   boolean usesDictionary() {

@@ -4,12 +4,12 @@ import dev.firn.FirnException;
 import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.schema.Type;
 import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.ByteRanges;
 import dev.firn.internal.vector.BytesDictionary;
 import dev.firn.internal.vector.BytesVector;
 import dev.firn.internal.vector.ColumnVector;
 import dev.firn.internal.vector.LittleEndian;
 import dev.firn.internal.vector.Utf8;
-import java.util.Arrays;
 
 /** Encodes strings, binary, and the types of fixed length. */
 final class BytesEncoder implements ValueEncoder {
@@ -69,7 +69,7 @@ final class BytesEncoder implements ValueEncoder {
         LittleEndian.putInt(bytes, position, length);
         position += Integer.BYTES;
       }
-      System.arraycopy(vector.data(), vector.offset(slots[i]), bytes, position, length);
+      ByteRanges.append(vector.data(), vector.offset(slots[i]), bytes, position, length);
       position += length;
     }
     out.advance(position - out.size());
@@ -120,8 +120,8 @@ final class BytesEncoder implements ValueEncoder {
     if (signed && data[leftStart] != data[rightStart]) {
       return Byte.compare(data[leftStart], data[rightStart]);
     }
-    return Arrays.compareUnsigned(
-        data, leftStart, vector.offset(left + 1), data, rightStart, vector.offset(right + 1));
+    return ByteRanges.compare(
+        data, leftStart, vector.offset(left + 1), rightStart, vector.offset(right + 1));
   }
 
   @Override

@@ -9,6 +9,8 @@ import dev.firn.internal.vector.LittleEndian;
 import dev.firn.internal.vector.LongDictionary;
 import dev.firn.internal.vector.LongVector;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** Encodes every type that fits a long, from the bits that its vector holds. */
@@ -69,9 +71,10 @@ final class NumberEncoder implements ValueEncoder {
     byte[] bytes = out.reserve(length);
     int start = out.size();
     if (width == Long.BYTES) {
-      for (int i = 0; i < count; i++) {
-        LittleEndian.putLong(bytes, start + i * Long.BYTES, numbers[i]);
-      }
+      ByteBuffer.wrap(bytes, start, length)
+          .order(ByteOrder.LITTLE_ENDIAN)
+          .asLongBuffer()
+          .put(numbers, 0, count);
     } else if (width == Integer.BYTES) {
       for (int i = 0; i < count; i++) {
         LittleEndian.putInt(bytes, start + i * Integer.BYTES, (int) numbers[i]);
