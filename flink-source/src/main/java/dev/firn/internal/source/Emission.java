@@ -7,7 +7,6 @@ import java.util.List;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.columnar.ColumnarRowData;
 import org.apache.flink.table.data.columnar.vector.VectorizedColumnBatch;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
@@ -68,9 +67,7 @@ final class Emission {
   private RowKind emitOne() {
     RowKind kind = kinds == null ? RowKind.INSERT : kinds.get(next);
     int row = rows.row(next++);
-    RowData data = new ColumnarRowData(columns, row);
-    data.setRowKind(kind);
-    output.collect(data, timestamp(row));
+    output.collect(new BatchRow(columns, row, kind), timestamp(row));
     return kind;
   }
 

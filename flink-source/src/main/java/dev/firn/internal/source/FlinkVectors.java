@@ -18,10 +18,14 @@ import dev.firn.internal.vector.LongVector;
 import dev.firn.internal.vector.StructVector;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.columnar.ColumnarArrayData;
 import org.apache.flink.table.data.columnar.ColumnarMapData;
 import org.apache.flink.table.data.columnar.ColumnarRowData;
@@ -96,6 +100,12 @@ final class FlinkVectors {
       case MAP -> new Maps((ListVector) vector, parts[0], parts[1]);
       default -> new Structs(vector, new VectorizedColumnBatch(parts));
     };
+  }
+
+  static StringData string(Object view, int row) {
+    ByteStrings strings = (ByteStrings) view;
+    return BinaryStringData.fromAddress(
+        strings.segments(), strings.vector().offset(row), strings.vector().length(row));
   }
 
   private static FirnException misfit(String name, LogicalType type, Object value) {
@@ -224,8 +234,13 @@ final class FlinkVectors {
     }
   }
 
-  private record ByteStrings(BytesVector vector, boolean isText)
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record ByteStrings(BytesVector vector, boolean isText, MemorySegment[] segments)
       implements View, BytesColumnVector, DecimalColumnVector {
+    ByteStrings(BytesVector vector, boolean isText) {
+      this(vector, isText, new MemorySegment[] {MemorySegmentFactory.wrap(vector.data())});
+    }
+
     /** Flink's columnar arrays mishandle binary values that are slices, so those are copied. */
     @Override
     public BytesColumnVector.Bytes getBytes(int row) {
