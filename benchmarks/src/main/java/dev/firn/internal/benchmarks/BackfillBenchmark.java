@@ -1,7 +1,5 @@
 package dev.firn.internal.benchmarks;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
@@ -15,7 +13,6 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
-import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.Table;
 
 /**
@@ -32,12 +29,12 @@ public final class BackfillBenchmark {
 
   /** One run: the writer, the number of rows and the table's directory. */
   public static void main(String[] args) throws Exception {
-    try (MiniCluster cluster = Benchmarks.startCluster()) {
-      StreamExecutionEnvironment env = Benchmarks.environment("1d");
+    try (MiniCluster cluster = Benchmarks.startCluster(1)) {
+      StreamExecutionEnvironment env = Setup.standard(cluster).environment(Setup.NO_CHECKPOINTS);
       DataStream<RowData> events =
           env.fromSequence(0, Long.parseLong(args[1]) - 1)
               .map(new Shuffled(), InternalTypeInfo.of(Events.ROW_TYPE));
-      Writer.valueOf(args[0]).attach(events, args[2]);
+      Connector.valueOf(args[0]).write(events, Target.at(args[2]));
       cluster.executeJobBlocking(env.getStreamGraph().getJobGraph());
     }
     System.exit(0);
@@ -48,15 +45,15 @@ public final class BackfillBenchmark {
     StringJoiner results =
         new StringJoiner(", ", "{\"benchmark\": \"backfill\", \"runs\": [", "]}");
     for (int rows : ROWS) {
-      results.add(fork(Writer.FIRN, rows));
+      results.add(fork(Connector.FIRN, rows));
     }
-    return results.add(fork(Writer.ICEBERG, 2_000_000)).toString();
+    return results.add(fork(Connector.ICEBERG, 2_000_000)).toString();
   }
 
-  private static String fork(Writer writer, int rows) throws Exception {
-    Path directory = Files.createTempDirectory("firn-benchmark");
-    try {
-      Table table = Events.createTable(directory, spec -> spec.day("event_time"));
+  private static String fork(Connector writer, int rows) throws Exception {
+    try (Scratch scratch = Scratch.create()) {
+      Table table =
+          new Shape(Events.TYPE, spec -> spec.day("event_time")).createTable(scratch.path());
       long start = System.nanoTime();
       int exitCode =
           Benchmarks.fork(
@@ -82,8 +79,6 @@ public final class BackfillBenchmark {
               outcome);
       System.err.println(result);
       return result;
-    } finally {
-      FileUtils.deleteDirectory(directory.toFile());
     }
   }
 

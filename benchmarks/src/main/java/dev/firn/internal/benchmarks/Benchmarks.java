@@ -1,48 +1,42 @@
 package dev.firn.internal.benchmarks;
 
-import com.sun.management.OperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Runs the benchmark that is named, and prints its result as the last line. */
 public final class Benchmarks {
   private Benchmarks() {}
 
+  private interface OnCluster {
+    ObjectNode run(Setup setup) throws Exception;
+  }
+
   public static void main(String[] args) throws Exception {
     switch (String.join(" ", args)) {
-      case "sink", "upsert" -> {
-        Workload workload = args[0].equals("sink") ? Workload.appends() : Workload.upserts();
-        try (MiniCluster cluster = startCluster()) {
-          System.out.println(new SinkBenchmark(cluster, workload).run());
-        }
-      }
-      case "source" -> {
-        try (MiniCluster cluster = startCluster()) {
-          System.out.println(new SourceBenchmark(cluster).run());
-        }
-      }
-      case "ingest" -> {
-        try (MiniCluster cluster = startCluster()) {
-          System.out.println(IngestBenchmark.run(cluster));
-        }
-      }
+      case "sink" -> print(SinkBenchmark::ofEvents);
+      case "source" -> print(SourceBenchmark::ofEvents);
       case "compaction" -> System.exit(CompactionBenchmark.fork());
-      case "backfill" -> System.out.println(BackfillBenchmark.run());
       case "commit" -> System.out.println(CommitBenchmark.run());
       case "plan" -> System.exit(PlanBenchmark.fork());
+      case "upsert" ->
+          print(
+              setup ->
+                  new SinkBenchmark("upsert", setup, Workload.upserts()).run(Contest.Rounds.SHORT));
+      case "ingest" -> print(IngestBenchmark::run);
+      case "shapes" -> print(Variations::shapes);
+      case "settings" -> print(Variations::settings);
+      case "s3" -> print(Variations::s3);
+      case "scale" -> System.exit(ScaleBenchmark.fork());
+      case "backfill" -> System.out.println(BackfillBenchmark.run());
       default -> {
         System.err.println(
-            "Usage: benchmarks/run sink|upsert|ingest|source|compaction|backfill|commit|plan");
+            "Usage: benchmarks/run sink|source|compaction|commit|plan|upsert|ingest|shapes|settings|s3|scale|backfill");
         System.exit(2);
       }
     }
@@ -50,9 +44,17 @@ public final class Benchmarks {
     System.exit(0);
   }
 
-  /** Runs a class in a JVM of its own, and returns the exit code. */
+  private static void print(OnCluster benchmark) throws Exception {
+    try (MiniCluster cluster = startCluster(2)) {
+      System.out.println(benchmark.run(Setup.standard(cluster)));
+    }
+  }
+
+  /** Runs a class in a JVM of its own, with the user's options, and returns the exit code. */
   static int fork(String heap, Class<?> main, String... args) throws Exception {
-    return java(heap, main, args).inheritIO().start().waitFor();
+    ProcessBuilder java = java(heap, main, args);
+    java.environment().put("JDK_JAVA_OPTIONS", System.getenv().getOrDefault("FIRN_JAVA_OPTS", ""));
+    return java.inheritIO().start().waitFor();
   }
 
   static ProcessBuilder java(String heap, Class<?> main, String... args) {
@@ -72,7 +74,7 @@ public final class Benchmarks {
     return new ProcessBuilder(command);
   }
 
-  static Configuration loopback() {
+  private static Configuration loopback() {
     return Configuration.fromMap(
         Map.of(
             "rest.bind-address",
@@ -89,64 +91,15 @@ public final class Benchmarks {
             "127.0.0.1"));
   }
 
-  static MiniCluster startCluster() throws Exception {
+  static MiniCluster startCluster(int slots) throws Exception {
     MiniCluster cluster =
         new MiniCluster(
             new MiniClusterConfiguration.Builder()
                 .setConfiguration(loopback())
                 .setCommonBindAddress("127.0.0.1")
-                .setNumSlotsPerTaskManager(1)
+                .setNumSlotsPerTaskManager(slots)
                 .build());
     cluster.start();
     return cluster;
-  }
-
-  /** One subtask, object reuse and no restarts. */
-  static StreamExecutionEnvironment environment(String checkpointInterval) {
-    return StreamExecutionEnvironment.getExecutionEnvironment(
-        Configuration.fromMap(
-            Map.of(
-                "parallelism.default",
-                "1",
-                "pipeline.object-reuse",
-                "true",
-                "execution.checkpointing.interval",
-                checkpointInterval,
-                "restart-strategy.type",
-                "none")));
-  }
-
-  /**
-   * Runs a job, and returns the CPU time of the whole process: deploying, collecting garbage,
-   * committing.
-   */
-  static long cpuNanos(MiniCluster cluster, StreamExecutionEnvironment env) throws Exception {
-    JobGraph job = env.getStreamGraph().getJobGraph();
-    return cpuNanos(() -> cluster.executeJobBlocking(job));
-  }
-
-  static long cpuNanos(Callable<?> work) throws Exception {
-    OperatingSystemMXBean system =
-        (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-    System.gc();
-    long start = system.getProcessCpuTime();
-    work.call();
-    return system.getProcessCpuTime() - start;
-  }
-
-  /** Prints the median and the spread of some nanoseconds for each row, and returns the median. */
-  static double report(Object name, List<Double> nanosPerRow, String more) {
-    Spread spread = Spread.of(nanosPerRow);
-    double median = spread.median();
-    System.out.printf(
-        Locale.ROOT,
-        "%-8s %,9.0f rows per CPU-second, %5.0f ns/row (%.0f to %.0f)%s%n",
-        name,
-        1e9 / median,
-        median,
-        spread.min(),
-        spread.max(),
-        more);
-    return median;
   }
 }

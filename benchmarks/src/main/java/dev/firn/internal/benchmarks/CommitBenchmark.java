@@ -40,7 +40,7 @@ final class CommitBenchmark {
 
   /** A committer that takes descriptions of type {@code F}. */
   private record Contender<F>(
-      Writer name,
+      Connector name,
       String location,
       Requests requests,
       Function<DataFile, F> convert,
@@ -51,7 +51,7 @@ final class CommitBenchmark {
       List<List<F>> converted =
           commits.stream().map(files -> files.stream().map(convert).toList()).toList();
       long nanos =
-          Benchmarks.cpuNanos(
+          Meter.cpuNanos(
               () -> {
                 for (List<F> files : converted) {
                   committer.accept(files);
@@ -84,7 +84,7 @@ final class CommitBenchmark {
   }
 
   private static Table createTable(Path directory) {
-    Table table = Events.createTable(directory, spec -> spec.hour("event_time"));
+    Table table = Events.SHAPE.createTable(directory);
     // Firn's default. Without it, the versions of each table would take gigabytes.
     table.updateProperties().set("write.metadata.delete-after-commit.enabled", "true").commit();
     return table;
@@ -102,7 +102,7 @@ final class CommitBenchmark {
                     storage)
                 .orElseThrow());
     return new Contender<>(
-        Writer.FIRN,
+        Connector.FIRN,
         table.location(),
         requests,
         file -> file,
@@ -115,7 +115,7 @@ final class CommitBenchmark {
     Table table = createTable(warehouse.resolve("b"));
     PartitionSpec spec = table.spec();
     return new Contender<>(
-        Writer.ICEBERG,
+        Connector.ICEBERG,
         table.location(),
         CountedFileSystem.REQUESTS,
         file -> EventFiles.forIceberg(file, spec),

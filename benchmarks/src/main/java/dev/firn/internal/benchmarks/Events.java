@@ -1,30 +1,17 @@
 package dev.firn.internal.benchmarks;
 
 import dev.firn.internal.schema.Micros;
-import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.function.UnaryOperator;
 import org.apache.flink.table.api.DataTypes;
-import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.flink.FlinkSchemaUtil;
-import org.apache.iceberg.hadoop.HadoopTables;
 
 /** The events workload: a seeded click stream, about two million rows to the hour. */
 final class Events {
@@ -43,6 +30,7 @@ final class Events {
           DataTypes.FIELD("amount", DataTypes.DECIMAL(12, 2)),
           DataTypes.FIELD("campaign", DataTypes.STRING()));
   static final RowType ROW_TYPE = (RowType) TYPE.getLogicalType();
+  static final Shape SHAPE = new Shape(TYPE, spec -> spec.hour("event_time"));
 
   private static final long START_MICROS = Micros.of(Instant.parse("2026-01-01T00:00:00Z"));
   private static final long MICROS_PER_ROW = Micros.PER_HOUR / 2_000_000;
@@ -71,35 +59,22 @@ final class Events {
   private final Zipf campaigns = new Zipf(500);
   private final String[] openSessions = new String[1_000];
 
-  /** Made by Apache Iceberg, so that no peer has cause to treat it differently. */
-  static Table createTable(Path directory, UnaryOperator<PartitionSpec.Builder> partitioning) {
-    Schema schema =
-        FlinkSchemaUtil.convert(
-            ResolvedSchema.physical(ROW_TYPE.getFieldNames(), TYPE.getChildren()));
-    return new HadoopTables(new Configuration())
-        .create(
-            schema,
-            partitioning.apply(PartitionSpec.builderFor(schema)).build(),
-            Map.of(
-                "write.parquet.compression-codec", "zstd", "write.parquet.compression-level", "3"),
-            "file://" + directory);
+  static Dataset generate(int count) {
+    return SHAPE.generate(count, new Events()::next);
   }
 
-  /** Binary rows, as a sink gets them from a shuffle or from most SQL operators. */
-  static RowData[] generate(int count) {
-    Events events = new Events();
-    RowDataSerializer serializer = new RowDataSerializer(ROW_TYPE);
-    RowData[] rows = new RowData[count];
-    Arrays.setAll(rows, id -> serializer.toBinaryRow(events.next(id)).copy());
-    return rows;
+  /** Rises with the id, with some jitter. */
+  static TimestampData time(long id, SplittableRandom random) {
+    long micros = START_MICROS + id * MICROS_PER_ROW + random.nextLong(5 * Micros.PER_SECOND);
+    return TimestampData.fromEpochMillis(micros / 1_000, (int) (micros % 1_000) * 1_000);
   }
 
   GenericRowData next(long id) {
-    long micros = START_MICROS + id * MICROS_PER_ROW + random.nextLong(5 * Micros.PER_SECOND);
+    TimestampData time = time(id, random);
     int country = countries.next(random);
     return GenericRowData.of(
         id,
-        TimestampData.fromEpochMillis(micros / 1_000, (int) (micros % 1_000) * 1_000),
+        time,
         scatter(users.next(random)) >>> 16,
         StringData.fromString(EVENT_TYPES.get(eventTypes.next(random))),
         StringData.fromString(

@@ -2,6 +2,7 @@ package dev.firn.internal.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.internal.flink.Flags;
 import dev.firn.internal.ingest.job.Ingest;
 import dev.firn.internal.ingest.job.IngestFlags;
@@ -11,7 +12,6 @@ import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
-import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.data.RowData;
@@ -32,37 +32,33 @@ final class IngestBenchmark {
 
   private IngestBenchmark() {}
 
-  /** Returns the result as JSON. */
-  static String run(MiniCluster cluster) throws Exception {
+  /** The broker's CPU time counts for neither. */
+  static ObjectNode run(Setup setup) throws Exception {
     try (Broker broker = new Broker()) {
       produce(broker.servers());
+      Workload.Pipeline pipeline =
+          (connector, env, table) -> {
+            if (connector == Connector.FIRN) {
+              Ingest.addTo(
+                  env,
+                  Flags.parse(
+                      new IngestFlags(),
+                      "--table=" + table.firn(),
+                      "--topic=" + TOPIC,
+                      "--bootstrap-servers=" + broker.servers(),
+                      "--once"),
+                  line -> {});
+            } else {
+              insert(env, broker.servers(), table);
+            }
+          };
       return new SinkBenchmark(
-              cluster,
-              new Workload(
-                  "ingest",
-                  ROWS,
-                  ROWS,
-                  directory -> Events.createTable(directory, spec -> spec.hour("event_time")),
-                  (writer, env, table) -> {
-                    if (writer == Writer.FIRN) {
-                      Ingest.addTo(
-                          env,
-                          Flags.parse(
-                              new IngestFlags(),
-                              "--table=" + table,
-                              "--topic=" + TOPIC,
-                              "--bootstrap-servers=" + broker.servers(),
-                              "--once"),
-                          line -> {});
-                    } else {
-                      insert(env, broker.servers(), table);
-                    }
-                  }))
-          .run();
+              "ingest", setup, new Workload(Events.SHAPE, ROWS, ROWS, table -> {}, pipeline))
+          .run(Contest.Rounds.FULL);
     }
   }
 
-  private static void insert(StreamExecutionEnvironment env, String servers, String table) {
+  private static void insert(StreamExecutionEnvironment env, String servers, Target table) {
     StreamTableEnvironment sql = StreamTableEnvironment.create(env);
     String columns =
         Events.ROW_TYPE.getFields().stream()
@@ -77,7 +73,7 @@ final class IngestBenchmark {
             + servers
             + "', 'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset', 'format' = 'json', 'json.timestamp-format.standard' = 'ISO-8601')");
     // Internal rows, as an INSERT would hand them to the sink.
-    Writer.ICEBERG.attach(
+    Connector.ICEBERG.write(
         sql.toDataStream(sql.from("topic"), Events.TYPE.bridgedTo(RowData.class).notNull()), table);
   }
 

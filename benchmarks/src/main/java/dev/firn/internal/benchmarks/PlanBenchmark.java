@@ -8,7 +8,6 @@ import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,7 +19,6 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.CloseableIterable;
@@ -39,17 +37,20 @@ public final class PlanBenchmark {
   private static final int DURATION_MS = 25_000;
 
   /** Who plans, whose manifests, and after how many snapshots. */
-  private record Case(Writer planner, Writer writer, int snapshots) {
-    static Case whole(Writer planner, Writer writer) {
+  private record Case(Connector planner, Connector writer, int snapshots) {
+    static Case whole(Connector planner, Connector writer) {
       return new Case(planner, writer, PlanTables.SNAPSHOTS);
     }
   }
 
-  private static final Case FIRN = Case.whole(Writer.FIRN, Writer.FIRN);
-  private static final Case ICEBERG = Case.whole(Writer.ICEBERG, Writer.ICEBERG);
-  private static final Case FIRN_ON_ICEBERGS = Case.whole(Writer.FIRN, Writer.ICEBERG);
+  private static final Case FIRN = Case.whole(Connector.FIRN, Connector.FIRN);
+  private static final Case ICEBERG = Case.whole(Connector.ICEBERG, Connector.ICEBERG);
+  private static final Case FIRN_ON_ICEBERGS = Case.whole(Connector.FIRN, Connector.ICEBERG);
   private static final List<Case> GROWTH =
-      List.of(new Case(Writer.FIRN, Writer.FIRN, 1), new Case(Writer.FIRN, Writer.FIRN, 3), FIRN);
+      List.of(
+          new Case(Connector.FIRN, Connector.FIRN, 1),
+          new Case(Connector.FIRN, Connector.FIRN, 3),
+          FIRN);
   private static final List<Case> CASES =
       List.of(GROWTH.get(0), GROWTH.get(1), FIRN, ICEBERG, FIRN_ON_ICEBERGS);
 
@@ -65,14 +66,11 @@ public final class PlanBenchmark {
 
   /** Returns the exit code of the JVM, which has printed the result. */
   static int fork() throws Exception {
-    Path directory = Files.createTempDirectory("firn-benchmark");
     int files = Integer.getInteger("files", 1_000_000);
-    try {
+    try (Scratch scratch = Scratch.create()) {
       CountedFileSystem.install();
-      PlanTables.fill(directory, files);
-      return Benchmarks.fork(HEAP, PlanBenchmark.class, directory.toString(), "" + files);
-    } finally {
-      FileUtils.deleteDirectory(directory.toFile());
+      PlanTables.fill(scratch.path(), files);
+      return Benchmarks.fork(HEAP, PlanBenchmark.class, scratch.path().toString(), "" + files);
     }
   }
 
@@ -111,13 +109,13 @@ public final class PlanBenchmark {
         "{\"benchmark\": \"plan\", \"ratio\": %.3f, \"same_manifests_ratio\": %.3f, \"bytes_ratio\": %.4f}",
         spread(ICEBERG).median() / spread(FIRN).median(),
         spread(ICEBERG).median() / spread(FIRN_ON_ICEBERGS).median(),
-        (double) manifestBytes(Writer.FIRN) / manifestBytes(Writer.ICEBERG));
+        (double) manifestBytes(Connector.FIRN) / manifestBytes(Connector.ICEBERG));
   }
 
   private double measure(Case scan) throws Exception {
     Set<String> found = new HashSet<>();
     long nanos =
-        Benchmarks.cpuNanos(
+        Meter.cpuNanos(
             () -> {
               plan(scan, found::add);
               return found;
@@ -131,7 +129,7 @@ public final class PlanBenchmark {
 
   /** From loading the table to the location of the last file. */
   private void plan(Case scan, Consumer<String> found) throws IOException {
-    if (scan.planner == Writer.FIRN) {
+    if (scan.planner == Connector.FIRN) {
       Table table = TableAddress.of(PlanTables.of(directory, scan.writer).toString()).open();
       TableMetadata version = table.metadata();
       new Scan(
@@ -160,7 +158,7 @@ public final class PlanBenchmark {
   private String memory(Case scan) throws IOException {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     int step = Math.max(1, found(scan).size() / HEAP_SAMPLES);
-    long before = liveBytes();
+    long before = Meter.liveBytes();
     long allocated = threads.getCurrentThreadAllocatedBytes();
     LongSummaryStatistics live = new LongSummaryStatistics();
     int[] seen = {0};
@@ -168,7 +166,7 @@ public final class PlanBenchmark {
         scan,
         location -> {
           if (seen[0]++ % step == 0) {
-            live.accept(liveBytes());
+            live.accept(Meter.liveBytes());
           }
         });
     return String.format(
@@ -178,16 +176,11 @@ public final class PlanBenchmark {
         (threads.getCurrentThreadAllocatedBytes() - allocated) / 1e6);
   }
 
-  private static long liveBytes() {
-    System.gc();
-    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
-  }
-
-  private long manifestBytes(Writer writer) {
+  private long manifestBytes(Connector writer) {
     return TableContents.manifestBytes(inIceberg(writer));
   }
 
-  private org.apache.iceberg.Table inIceberg(Writer writer) {
+  private org.apache.iceberg.Table inIceberg(Connector writer) {
     return TableContents.load("file://" + PlanTables.of(directory, writer));
   }
 

@@ -18,15 +18,14 @@ final class PlanTables {
 
   private PlanTables() {}
 
-  static Path of(Path directory, Writer writer) {
+  static Path of(Path directory, Connector writer) {
     return directory.resolve(writer.name());
   }
 
   static void fill(Path directory, int files) throws IOException {
-    Table forFirn = Events.createTable(of(directory, Writer.FIRN), spec -> spec.hour("event_time"));
+    Table forFirn = Events.SHAPE.createTable(of(directory, Connector.FIRN));
     dev.firn.internal.table.Table firn = TableAddress.of(forFirn.location()).open();
-    Table iceberg =
-        Events.createTable(of(directory, Writer.ICEBERG), spec -> spec.hour("event_time"));
+    Table iceberg = Events.SHAPE.createTable(of(directory, Connector.ICEBERG));
     EventFiles events = new EventFiles();
     for (int snapshot = 1; snapshot <= SNAPSHOTS; snapshot++) {
       List<DataFile> added = events.next(files / SNAPSHOTS);

@@ -1,102 +1,110 @@
 package dev.firn.internal.benchmarks;
 
-import static java.util.Objects.requireNonNull;
-
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
-import org.apache.flink.runtime.minicluster.MiniCluster;
+import java.util.stream.Stream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.Table;
+import org.apache.paimon.flink.sink.FlinkSinkBuilder;
 
-/** Writes a workload with Firn's sink and Apache Iceberg's, taking turns in one JVM. */
+/** Writes a workload with Firn's sink, Apache Iceberg's and any others, taking turns in one JVM. */
 final class SinkBenchmark {
-
-  private static final int WARM_UP_ROUNDS = Integer.getInteger("warmUp", 2);
-  private static final int ROUNDS = Integer.getInteger("rounds", 5);
-
-  private record Run(double cpuNanosPerRow, double bytesPerRow) {}
-
+  private final Setup setup;
   private final Workload workload;
-  private final Set<TableContents.Digest> digests = new HashSet<>();
+  private final Contest contest;
 
-  private final MiniCluster cluster;
+  /** What Apache Iceberg's library finds in the tables. */
+  private final Set<TableContents.Digest> tables = new HashSet<>();
 
-  SinkBenchmark(MiniCluster cluster, Workload workload) {
+  /** What DuckDB finds in everybody's files, where some write no Iceberg table. */
+  private final Set<TableContents.Digest> files = new HashSet<>();
+
+  private boolean comparesFiles;
+
+  /** Adds to a job a sink that writes Parquet files of events into a directory. */
+  private interface Other {
+    void build(StreamExecutionEnvironment env, Path directory) throws Exception;
+  }
+
+  SinkBenchmark(String name, Setup setup, Workload workload) {
+    this.setup = setup;
     this.workload = workload;
-    this.cluster = cluster;
+    contest = new Contest(name);
+    for (Connector connector : Connector.values()) {
+      contest.add(connector.name(), isLast -> write(connector, isLast));
+    }
   }
 
-  /** Returns the result as JSON. */
-  String run() throws Exception {
-    Map<Writer, List<Run>> runs =
-        Map.of(Writer.FIRN, new ArrayList<>(), Writer.ICEBERG, new ArrayList<>());
-    for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
-      for (Writer writer :
-          round % 2 == 0
-              ? List.of(Writer.FIRN, Writer.ICEBERG)
-              : List.of(Writer.ICEBERG, Writer.FIRN)) {
-        Run run = write(writer, round == ROUNDS - 1);
-        System.err.printf(
-            Locale.ROOT,
-            "%-8s %-8s %6.0f CPU ns/row %6.2f bytes/row%n",
-            round < 0 ? "warm-up" : "round " + (round + 1),
-            writer,
-            run.cpuNanosPerRow(),
-            run.bytesPerRow());
-        if (round >= 0) {
-          requireNonNull(runs.get(writer)).add(run);
-        }
-      }
-    }
-    if (digests.size() != 1 || digests.iterator().next().rows() != workload.resultRows()) {
+  static ObjectNode ofEvents(Setup setup) throws Exception {
+    Dataset events = Events.generate(Integer.getInteger("rows", 4_000_000));
+    SinkBenchmark benchmark = new SinkBenchmark("sink", setup, Workload.appends(events));
+    benchmark.add(
+        "PAIMON",
+        (env, directory) ->
+            new FlinkSinkBuilder(Paimon.createTable(directory))
+                .forRowData(events.stream(env))
+                .build());
+    benchmark.add(
+        "FILESINK", (env, directory) -> AvroFileSink.attach(events.stream(env), directory));
+    return benchmark.run(Contest.Rounds.FULL);
+  }
+
+  ObjectNode run(Contest.Rounds rounds) throws Exception {
+    ObjectNode result = contest.hold(rounds);
+    if (tables.size() != 1
+        || tables.iterator().next().rows() != workload.resultRows()
+        || files.size() > 1) {
       throw new IllegalStateException(
-          "The tables do not hold the same " + workload.resultRows() + " rows: " + digests);
+          "The sinks did not write the same " + workload.resultRows() + " rows: " + tables + files);
     }
-    Run firn = report(Writer.FIRN, requireNonNull(runs.get(Writer.FIRN)));
-    Run iceberg = report(Writer.ICEBERG, requireNonNull(runs.get(Writer.ICEBERG)));
-    return String.format(
-        Locale.ROOT,
-        "{\"benchmark\": \"%s\", \"ratio\": %.3f, \"bytes_ratio\": %.4f}",
-        workload.name(),
-        iceberg.cpuNanosPerRow() / firn.cpuNanosPerRow(),
-        firn.bytesPerRow() / iceberg.bytesPerRow());
+    return result;
   }
 
-  private Run write(Writer writer, boolean verify) throws Exception {
-    Path directory = Files.createTempDirectory("firn-benchmark");
-    try {
-      Table table = workload.createTable().apply(directory);
-      StreamExecutionEnvironment env = Benchmarks.environment("5s");
-      workload.pipeline().build(writer, env, table.location());
+  private void add(String name, Other other) {
+    comparesFiles = true;
+    contest.add(name, isLast -> write(other, isLast));
+  }
 
-      long spent = Benchmarks.cpuNanos(cluster, env);
-
-      table.refresh();
-      if (verify) {
-        digests.add(TableContents.digest(table));
+  private Contest.Run write(Connector connector, boolean verifies) throws Exception {
+    try (Scratch scratch = Scratch.create()) {
+      Target target = setup.tables().create(workload.shape(), scratch.path());
+      workload.prepare().accept(target.load());
+      StreamExecutionEnvironment env = setup.environment();
+      workload.pipeline().build(connector, env, target);
+      long nanos = setup.cpuNanos(env);
+      Table table = target.load();
+      if (verifies) {
+        tables.add(TableContents.digest(table));
       }
-      double rows = workload.rows();
-      return new Run(spent / rows, TableContents.dataBytes(table) / rows);
-    } finally {
-      FileUtils.deleteDirectory(directory.toFile());
+      if (verifies && comparesFiles) {
+        files.add(DuckDb.digest(scratch.path()));
+      }
+      return perRow(nanos, TableContents.dataBytes(table));
     }
   }
 
-  /** Prints the median and the spread, and returns the medians. */
-  private static Run report(Writer writer, List<Run> runs) {
-    double bytes = runs.stream().map(Run::bytesPerRow).sorted().toList().get(runs.size() / 2);
-    return new Run(
-        Benchmarks.report(
-            writer,
-            runs.stream().map(Run::cpuNanosPerRow).toList(),
-            String.format(Locale.ROOT, ", %.2f bytes/row", bytes)),
-        bytes);
+  private Contest.Run write(Other other, boolean verifies) throws Exception {
+    try (Scratch scratch = Scratch.create()) {
+      StreamExecutionEnvironment env = setup.environment();
+      other.build(env, scratch.path());
+      long nanos = setup.cpuNanos(env);
+      if (verifies) {
+        files.add(DuckDb.digest(scratch.path()));
+      }
+      try (Stream<Path> all = Files.walk(scratch.path())) {
+        return perRow(
+            nanos,
+            all.filter(file -> file.toString().endsWith(".parquet"))
+                .mapToLong(file -> file.toFile().length())
+                .sum());
+      }
+    }
+  }
+
+  private Contest.Run perRow(long nanos, long bytes) {
+    return new Contest.Run((double) nanos / workload.rows(), (double) bytes / workload.rows());
   }
 }

@@ -1,0 +1,53 @@
+package dev.firn.internal.benchmarks;
+
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Measures this process. */
+final class Meter {
+  private static final long HEAP_SAMPLE_MILLIS = 100;
+
+  private Meter() {}
+
+  static long cpuNanos(Callable<?> work) throws Exception {
+    OperatingSystemMXBean system =
+        (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+    System.gc();
+    long start = system.getProcessCpuTime();
+    work.call();
+    return system.getProcessCpuTime() - start;
+  }
+
+  /** What a full collection leaves. */
+  static long liveBytes() {
+    System.gc();
+    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+  }
+
+  /**
+   * The most that frequent full collections leave during some work, beyond what they left before.
+   */
+  static long heldBytes(Callable<?> work) throws Exception {
+    long before = liveBytes();
+    AtomicLong most = new AtomicLong(before);
+    ScheduledExecutorService sampler = Executors.newSingleThreadScheduledExecutor();
+    try {
+      Future<?> unused =
+          sampler.scheduleWithFixedDelay(
+              () -> most.accumulateAndGet(liveBytes(), Math::max),
+              0,
+              HEAP_SAMPLE_MILLIS,
+              TimeUnit.MILLISECONDS);
+      work.call();
+    } finally {
+      sampler.shutdownNow();
+    }
+    return most.get() - before;
+  }
+}

@@ -1,0 +1,61 @@
+package dev.firn.internal.benchmarks;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The sink and the source on other data, and in other settings. */
+final class Variations {
+  private static final int EVENTS = Integer.getInteger("rows", 4_000_000);
+
+  private Variations() {}
+
+  static ObjectNode shapes(Setup setup) throws Exception {
+    Path flights = Path.of(System.getProperty("flights", "../shared/data/flights.csv.gz"));
+    List<ObjectNode> results = new ArrayList<>();
+    if (Files.exists(flights)) {
+      results.addAll(writeAndRead("flights", setup, Datasets.flights(flights)));
+    } else {
+      System.out.println(
+          "flights: left out, since " + flights + " is absent. Name the file with -Dflights");
+    }
+    results.addAll(writeAndRead("wide", setup, Datasets.wide()));
+    results.addAll(writeAndRead("nested", setup, Datasets.nested()));
+    return Contest.worstOf("shapes", results);
+  }
+
+  static ObjectNode settings(Setup usual) throws Exception {
+    List<ObjectNode> results = new ArrayList<>();
+    results.addAll(
+        writeAndRead(
+            "parallelism 2",
+            new Setup(usual.cluster(), 2, true, usual.tables()),
+            Events.generate(EVENTS)));
+    results.addAll(
+        writeAndRead(
+            "no object reuse",
+            new Setup(usual.cluster(), 1, false, usual.tables()),
+            Events.generate(EVENTS)));
+    return Contest.worstOf("settings", results);
+  }
+
+  static ObjectNode s3(Setup usual) throws Exception {
+    try (Scratch scratch = Scratch.create();
+        SlowS3 s3 = new SlowS3(scratch.path())) {
+      Setup setup = new Setup(usual.cluster(), 1, true, s3);
+      List<ObjectNode> results =
+          new ArrayList<>(writeAndRead("s3", setup, Events.generate(EVENTS)));
+      results.addAll(new DelayBenchmark(setup).run());
+      return Contest.worstOf("s3", results);
+    }
+  }
+
+  private static List<ObjectNode> writeAndRead(String name, Setup setup, Dataset data)
+      throws Exception {
+    return List.of(
+        new SinkBenchmark(name + ", sink", setup, Workload.appends(data)).run(Contest.Rounds.SHORT),
+        SourceBenchmark.run(name + ", source", setup, data));
+  }
+}
