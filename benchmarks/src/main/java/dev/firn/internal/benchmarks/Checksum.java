@@ -1,5 +1,6 @@
 package dev.firn.internal.benchmarks;
 
+import java.io.Serializable;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -8,9 +9,8 @@ import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.Collector;
 
@@ -22,13 +22,22 @@ final class Checksum extends RichFlatMapFunction<RowData, Long> {
   /** The number of rows, and a hash of their values that ignores the order of rows. */
   record Total(long rows, long hash) {}
 
-  private final RowType type;
+  /** A type, in a form that is quick to ask. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Kind(LogicalTypeRoot root, Kind[] parts) implements Serializable {
+    static Kind of(LogicalType type) {
+      return new Kind(
+          type.getTypeRoot(), type.getChildren().stream().map(Kind::of).toArray(Kind[]::new));
+    }
+  }
+
+  private final Kind type;
   private final boolean isEvent;
   private long rows;
   private long sum;
 
   private Checksum(RowType type) {
-    this.type = type;
+    this.type = Kind.of(type);
     isEvent = type.equals(Events.ROW_TYPE);
   }
 
@@ -63,43 +72,42 @@ final class Checksum extends RichFlatMapFunction<RowData, Long> {
     return mix(hash, row.isNullAt(11) ? 0 : row.getString(11).hashCode());
   }
 
-  private static long hashRow(RowData row, RowType type) {
+  private static long hashRow(RowData row, Kind type) {
     long hash = 0;
-    for (int i = 0; i < type.getFieldCount(); i++) {
-      hash = mix(hash, row.isNullAt(i) ? -1 : hashField(row, i, type.getTypeAt(i)));
+    for (int i = 0; i < type.parts.length; i++) {
+      hash = mix(hash, row.isNullAt(i) ? -1 : hashField(row, i, type.parts[i]));
     }
     return hash;
   }
 
-  private static long hashField(RowData row, int i, LogicalType type) {
-    return switch (type.getTypeRoot()) {
+  private static long hashField(RowData row, int i, Kind type) {
+    return switch (type.root) {
       case BOOLEAN -> row.getBoolean(i) ? 1 : 0;
       case INTEGER -> row.getInt(i);
       case BIGINT -> row.getLong(i);
       case DOUBLE -> Double.doubleToRawLongBits(row.getDouble(i));
       case VARCHAR -> row.getString(i).hashCode();
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> hashTime(row.getTimestamp(i, 6));
-      case ROW -> hashRow(row.getRow(i, ((RowType) type).getFieldCount()), (RowType) type);
-      case ARRAY -> hashArray(row.getArray(i), ((ArrayType) type).getElementType());
+      case ROW -> hashRow(row.getRow(i, type.parts.length), type);
+      case ARRAY -> hashArray(row.getArray(i), type.parts[0]);
       case MAP -> {
         MapData map = row.getMap(i);
         yield mix(
-            hashArray(map.keyArray(), ((MapType) type).getKeyType()),
-            hashArray(map.valueArray(), ((MapType) type).getValueType()));
+            hashArray(map.keyArray(), type.parts[0]), hashArray(map.valueArray(), type.parts[1]));
       }
-      default -> throw new IllegalArgumentException("No workload has the type " + type);
+      default -> throw new IllegalArgumentException("No workload has the type " + type.root);
     };
   }
 
   /** Of strings or rows. */
-  private static long hashArray(ArrayData array, LogicalType element) {
+  private static long hashArray(ArrayData array, Kind element) {
     long hash = 0;
     for (int i = 0; i < array.size(); i++) {
       hash =
           mix(
               hash,
-              element instanceof RowType row
-                  ? hashRow(array.getRow(i, row.getFieldCount()), row)
+              element.root == LogicalTypeRoot.ROW
+                  ? hashRow(array.getRow(i, element.parts.length), element)
                   : array.getString(i).hashCode());
     }
     return hash;

@@ -1,5 +1,12 @@
 package dev.firn.internal.source;
 
+import dev.firn.internal.source.FlinkVectors.ByteStrings;
+import dev.firn.internal.source.FlinkVectors.Ints;
+import dev.firn.internal.source.FlinkVectors.Lists;
+import dev.firn.internal.source.FlinkVectors.Longs;
+import dev.firn.internal.source.FlinkVectors.Maps;
+import dev.firn.internal.source.FlinkVectors.Structs;
+import dev.firn.internal.source.FlinkVectors.View;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.MapData;
@@ -7,20 +14,19 @@ import org.apache.flink.table.data.RawValueData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.data.columnar.vector.VectorizedColumnBatch;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.types.variant.Variant;
 
 /**
- * One row of a batch. Flink's own {@code ColumnarRowData} would wrap the bytes of every string in a
- * new memory segment, which costs more than decoding them.
+ * One row of a batch. Flink's own {@code ColumnarRowData} would reach each value through an
+ * interface, and wrap each string in a new memory segment, which together cost more than decoding.
  */
 final class BatchRow implements RowData {
-  private final VectorizedColumnBatch batch;
+  private final Structs batch;
   private final int row;
   private RowKind kind;
 
-  BatchRow(VectorizedColumnBatch batch, int row, RowKind kind) {
+  BatchRow(Structs batch, int row, RowKind kind) {
     this.batch = batch;
     this.row = row;
     this.kind = kind;
@@ -28,7 +34,7 @@ final class BatchRow implements RowData {
 
   @Override
   public int getArity() {
-    return batch.getArity();
+    return batch.views().length;
   }
 
   @Override
@@ -43,77 +49,79 @@ final class BatchRow implements RowData {
 
   @Override
   public boolean isNullAt(int field) {
-    return batch.isNullAt(row, field);
+    return batch.vectors()[field].isNull(row);
   }
 
   @Override
   public StringData getString(int field) {
-    return FlinkVectors.string(batch.columns[field], row);
+    return ((ByteStrings) view(field)).getString(row);
   }
 
   @Override
   public boolean getBoolean(int field) {
-    return batch.getBoolean(row, field);
+    return ((Ints) view(field)).getBoolean(row);
   }
 
   @Override
   public byte getByte(int field) {
-    return batch.getByte(row, field);
+    return ((Ints) view(field)).getByte(row);
   }
 
   @Override
   public short getShort(int field) {
-    return batch.getShort(row, field);
+    return ((Ints) view(field)).getShort(row);
   }
 
   @Override
   public int getInt(int field) {
-    return batch.getInt(row, field);
+    return view(field) instanceof Ints ints ? ints.getInt(row) : ((Longs) view(field)).getInt(row);
   }
 
   @Override
   public long getLong(int field) {
-    return batch.getLong(row, field);
+    return ((Longs) view(field)).getLong(row);
   }
 
   @Override
   public float getFloat(int field) {
-    return batch.getFloat(row, field);
+    return ((Ints) view(field)).getFloat(row);
   }
 
   @Override
   public double getDouble(int field) {
-    return batch.getDouble(row, field);
+    return ((Longs) view(field)).getDouble(row);
   }
 
   @Override
   public ArrayData getArray(int field) {
-    return batch.getArray(row, field);
+    return ((Lists) view(field)).getArray(row);
   }
 
   @Override
   public MapData getMap(int field) {
-    return batch.getMap(row, field);
+    return ((Maps) view(field)).getMap(row);
   }
 
   @Override
   public DecimalData getDecimal(int field, int precision, int scale) {
-    return batch.getDecimal(row, field, precision, scale);
+    return view(field) instanceof Longs longs
+        ? longs.getDecimal(row, precision, scale)
+        : ((ByteStrings) view(field)).getDecimal(row, precision, scale);
   }
 
   @Override
   public TimestampData getTimestamp(int field, int precision) {
-    return batch.getTimestamp(row, field, precision);
+    return ((Longs) view(field)).getTimestamp(row, precision);
   }
 
   @Override
   public byte[] getBinary(int field) {
-    return batch.getByteArray(row, field).getBytes();
+    return ((ByteStrings) view(field)).copy(row);
   }
 
   @Override
   public RowData getRow(int field, int arity) {
-    return batch.getRow(row, field);
+    return new BatchRow((Structs) view(field), row, RowKind.INSERT);
   }
 
   @Override
@@ -124,5 +132,9 @@ final class BatchRow implements RowData {
   @Override
   public Variant getVariant(int field) {
     throw new UnsupportedOperationException("No column has this type");
+  }
+
+  private View view(int field) {
+    return batch.views()[field];
   }
 }

@@ -7,7 +7,6 @@ import java.util.List;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.columnar.vector.VectorizedColumnBatch;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +16,7 @@ final class Emission {
   private final @Nullable List<RowKind> kinds;
   private final int count;
   private final SourceOutput<RowData> output;
-  private final VectorizedColumnBatch columns;
+  private final FlinkVectors.Structs columns;
   private final EventTime eventTime;
   private final @Nullable LongVector times;
   private int next;

@@ -61,7 +61,7 @@ final class FlinkVectors {
   }
 
   /** The row type describes the first columns of the projection. */
-  VectorizedColumnBatch wrap(StructVector batch, Projection projection, RowType type) {
+  Structs wrap(StructVector batch, Projection projection, RowType type) {
     View[] views = new View[type.getFieldCount()];
     for (int i = 0; i < views.length; i++) {
       Column column = projection.column(i);
@@ -72,7 +72,7 @@ final class FlinkVectors {
               type.getTypeAt(i),
               column.name());
     }
-    return new VectorizedColumnBatch(views);
+    return new Structs(batch, views);
   }
 
   private View wrap(ColumnVector vector, Type stored, LogicalType type, String name) {
@@ -98,14 +98,8 @@ final class FlinkVectors {
     return switch (stored.kind()) {
       case LIST -> new Lists((ListVector) vector, parts[0]);
       case MAP -> new Maps((ListVector) vector, parts[0], parts[1]);
-      default -> new Structs(vector, new VectorizedColumnBatch(parts));
+      default -> new Structs(vector, parts);
     };
-  }
-
-  static StringData string(Object view, int row) {
-    ByteStrings strings = (ByteStrings) view;
-    return BinaryStringData.fromAddress(
-        strings.segments(), strings.vector().offset(row), strings.vector().length(row));
   }
 
   private static FirnException misfit(String name, LogicalType type, Object value) {
@@ -119,7 +113,7 @@ final class FlinkVectors {
             + " cannot hold");
   }
 
-  private interface View extends org.apache.flink.table.data.columnar.vector.ColumnVector {
+  interface View extends org.apache.flink.table.data.columnar.vector.ColumnVector {
     ColumnVector vector();
 
     @Override
@@ -128,7 +122,7 @@ final class FlinkVectors {
     }
   }
 
-  private record Ints(IntVector vector, LogicalType type, String name)
+  record Ints(IntVector vector, LogicalType type, String name)
       implements View,
           BooleanColumnVector,
           ByteColumnVector,
@@ -168,7 +162,7 @@ final class FlinkVectors {
     }
   }
 
-  private record Longs(
+  record Longs(
       LongVector vector, PrimitiveType stored, LogicalType type, String name, boolean truncates)
       implements View,
           IntColumnVector,
@@ -235,7 +229,7 @@ final class FlinkVectors {
   }
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  private record ByteStrings(BytesVector vector, boolean isText, MemorySegment[] segments)
+  record ByteStrings(BytesVector vector, boolean isText, MemorySegment[] segments)
       implements View, BytesColumnVector, DecimalColumnVector {
     ByteStrings(BytesVector vector, boolean isText) {
       this(vector, isText, new MemorySegment[] {MemorySegmentFactory.wrap(vector.data())});
@@ -254,27 +248,41 @@ final class FlinkVectors {
       return DecimalData.fromUnscaledBytes(copy(row), precision, scale);
     }
 
-    private byte[] copy(int row) {
+    StringData getString(int row) {
+      return BinaryStringData.fromAddress(segments, vector.offset(row), vector.length(row));
+    }
+
+    byte[] copy(int row) {
       return Arrays.copyOfRange(vector.data(), vector.offset(row), vector.offset(row + 1));
     }
   }
 
-  private record Structs(ColumnVector vector, VectorizedColumnBatch fields)
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Structs(
+      ColumnVector vector, View[] views, ColumnVector[] vectors, VectorizedColumnBatch fields)
       implements View, RowColumnVector {
+    Structs(ColumnVector vector, View[] views) {
+      this(
+          vector,
+          views,
+          Arrays.stream(views).map(View::vector).toArray(ColumnVector[]::new),
+          new VectorizedColumnBatch(views));
+    }
+
     @Override
     public ColumnarRowData getRow(int row) {
       return new ColumnarRowData(fields, row);
     }
   }
 
-  private record Lists(ListVector vector, View elements) implements View, ArrayColumnVector {
+  record Lists(ListVector vector, View elements) implements View, ArrayColumnVector {
     @Override
     public ArrayData getArray(int row) {
       return new ColumnarArrayData(elements, vector.offset(row), vector.length(row));
     }
   }
 
-  private record Maps(ListVector vector, View keys, View values) implements View, MapColumnVector {
+  record Maps(ListVector vector, View keys, View values) implements View, MapColumnVector {
     @Override
     public MapData getMap(int row) {
       return new ColumnarMapData(keys, values, vector.offset(row), vector.length(row));
