@@ -19,7 +19,8 @@ enum Connector {
   FIRN,
   ICEBERG;
 
-  private static final Duration MONITOR_INTERVAL = Duration.ofSeconds(1);
+  /** Short, so that it hardly matters when a commit falls between two looks. */
+  private static final Duration MONITOR_INTERVAL = Duration.ofMillis(100);
 
   void write(DataStream<RowData> rows, Target table) {
     if (this == FIRN) {

@@ -15,7 +15,7 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
-import org.apache.flink.runtime.checkpoint.CheckpointStatsSnapshot;
+import org.apache.flink.runtime.checkpoint.AbstractCheckpointStats;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.table.data.GenericRowData;
@@ -33,7 +33,8 @@ final class DelayBenchmark {
   private static final Contest.Rounds ROUNDS = Contest.Rounds.of(1, 3);
   private static final Events EVENTS = new Events();
 
-  /** By id, how many milliseconds a row took to come out. */
+  // By id, when a row was made and how many milliseconds it took to come out.
+  private static final long[] TIMES = new long[ROWS];
   private static final long[] DELAYS = new long[ROWS];
 
   private static final Semaphore ARRIVED = new Semaphore(0);
@@ -73,15 +74,32 @@ final class DelayBenchmark {
       }
       setup.cluster().cancelJob(reader).get();
       setup.cluster().requestJobResult(reader).get();
-      CheckpointStatsSnapshot checkpoints =
-          setup.cluster().getExecutionGraph(writer).get().getCheckpointStatsSnapshot();
-      // The newest came after the end of the input, when the files were already written.
-      requireNonNull(checkpoints).getHistory().getCheckpoints().stream()
-          .filter(checkpoint -> checkpoint.getStatus().isCompleted())
-          .skip(1)
-          .forEach(
-              checkpoint -> note(checkpointSeconds, connector, checkpoint.getEndToEndDuration()));
-      Arrays.stream(DELAYS).forEach(delay -> note(delaySeconds, connector, delay));
+      noteWholeIntervals(connector, writer);
+    }
+  }
+
+  /** The first checkpoint comes at a random time, and the last with the end of the input. */
+  private void noteWholeIntervals(Connector connector, JobID writer) throws Exception {
+    List<AbstractCheckpointStats> newestFirst =
+        requireNonNull(setup.cluster().getExecutionGraph(writer).get().getCheckpointStatsSnapshot())
+            .getHistory()
+            .getCheckpoints()
+            .stream()
+            .filter(
+                checkpoint ->
+                    checkpoint.getStatus().isCompleted()
+                        && checkpoint.getTriggerTimestamp() < TIMES[ROWS - 1])
+            .toList();
+    newestFirst
+        .subList(0, newestFirst.size() - 1)
+        .forEach(
+            checkpoint -> note(checkpointSeconds, connector, checkpoint.getEndToEndDuration()));
+    long from = newestFirst.get(newestFirst.size() - 1).getTriggerTimestamp();
+    long to = newestFirst.get(0).getTriggerTimestamp();
+    for (int id = 0; id < ROWS; id++) {
+      if (TIMES[id] >= from && TIMES[id] < to) {
+        note(delaySeconds, connector, DELAYS[id]);
+      }
     }
   }
 
@@ -91,8 +109,9 @@ final class DelayBenchmark {
         .read(env, table, Events.ROW_TYPE, true)
         .filter(
             row -> {
-              DELAYS[(int) row.getLong(0)] =
-                  System.currentTimeMillis() - row.getTimestamp(1, 6).getMillisecond();
+              int id = (int) row.getLong(0);
+              TIMES[id] = row.getTimestamp(1, 6).getMillisecond();
+              DELAYS[id] = System.currentTimeMillis() - TIMES[id];
               ARRIVED.release();
               return false;
             })
