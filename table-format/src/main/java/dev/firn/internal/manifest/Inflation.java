@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
-import org.apache.avro.SystemLimitException;
 
 /**
  * Inflates blocks into one buffer. Avro's codec asks zlib for 512 bytes at a time, which keeps that
@@ -39,7 +38,7 @@ final class Inflation {
   }
 
   private void grow(long wanted) throws IOException {
-    long limit = Math.min(SystemLimitException.MAX_DECOMPRESS_LENGTH, Integer.MAX_VALUE / 2);
+    long limit = Math.min(Runtime.getRuntime().maxMemory() / 4, Integer.MAX_VALUE / 2);
     if (buffer.length >= limit) {
       throw new IOException("a block holds more than " + limit + " bytes");
     }
