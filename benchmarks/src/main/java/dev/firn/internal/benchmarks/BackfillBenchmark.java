@@ -29,8 +29,9 @@ public final class BackfillBenchmark {
 
   /** One run: the writer, the number of rows and the table's directory. */
   public static void main(String[] args) throws Exception {
+    CountedFileSystem.install();
     try (MiniCluster cluster = Benchmarks.startCluster(1)) {
-      StreamExecutionEnvironment env = Setup.standard(cluster).environment(Setup.NO_CHECKPOINTS);
+      StreamExecutionEnvironment env = Setup.standard(cluster).environment(Setup.NO_INTERVAL);
       DataStream<RowData> events =
           env.fromSequence(0, Long.parseLong(args[1]) - 1)
               .map(new Shuffled(), InternalTypeInfo.of(Events.ROW_TYPE));

@@ -18,6 +18,7 @@ public final class Benchmarks {
   }
 
   public static void main(String[] args) throws Exception {
+    CountedFileSystem.install();
     switch (String.join(" ", args)) {
       case "sink" -> print(SinkBenchmark::ofEvents);
       case "source" -> print(SourceBenchmark::ofEvents);
@@ -27,7 +28,8 @@ public final class Benchmarks {
       case "upsert" ->
           print(
               setup ->
-                  new SinkBenchmark("upsert", setup, Workload.upserts()).run(Contest.Rounds.SHORT));
+                  new SinkBenchmark("upsert", setup, Workload.upserts(setup.cluster()))
+                      .run(Contest.Rounds.SHORT));
       case "ingest" -> print(IngestBenchmark::run);
       case "shapes" -> print(Variations::shapes);
       case "settings" -> print(Variations::settings);

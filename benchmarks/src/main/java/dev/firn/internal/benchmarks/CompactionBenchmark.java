@@ -43,6 +43,7 @@ public final class CompactionBenchmark {
   }
 
   public static void main(String[] args) throws Exception {
+    CountedFileSystem.install();
     try (Scratch scratch = Scratch.create();
         MiniCluster cluster = Benchmarks.startCluster(1)) {
       CompactionBenchmark benchmark =

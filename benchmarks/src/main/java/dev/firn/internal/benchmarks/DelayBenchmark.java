@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.internal.json.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -48,12 +49,15 @@ final class DelayBenchmark {
   }
 
   List<ObjectNode> run() throws Exception {
-    for (int round = -ROUNDS.warmUp(); round < ROUNDS.counted(); round++) {
+    List<Connector> order = new ArrayList<>(List.of(Connector.values()));
+    for (int round = -ROUNDS.warmUp();
+        round < ROUNDS.counted();
+        round++, Collections.reverse(order)) {
       if (round == 0) {
         checkpointSeconds.clear();
         delaySeconds.clear();
       }
-      for (Connector connector : Connector.values()) {
+      for (Connector connector : order) {
         measure(connector);
       }
     }
@@ -68,12 +72,14 @@ final class DelayBenchmark {
       Arrays.fill(DELAYS, -1);
       JobID reader = follow(connector, table);
       JobID writer = write(connector, table);
-      if (!ARRIVED.tryAcquire(ROWS, 1, TimeUnit.MINUTES)
-          || Arrays.stream(DELAYS).anyMatch(delay -> delay < 0)) {
-        throw new IllegalStateException(connector + " did not read the rows that it wrote");
-      }
+      boolean hasEnough = ARRIVED.tryAcquire(ROWS, 1, TimeUnit.MINUTES);
       setup.cluster().cancelJob(reader).get();
       setup.cluster().requestJobResult(reader).get();
+      if (!hasEnough
+          || ARRIVED.drainPermits() > 0
+          || Arrays.stream(DELAYS).anyMatch(delay -> delay < 0)) {
+        throw new IllegalStateException(connector + " did not read each row that it wrote once");
+      }
       noteWholeIntervals(connector, writer);
     }
   }

@@ -68,7 +68,6 @@ public final class PlanBenchmark {
   static int fork() throws Exception {
     int files = Integer.getInteger("files", 1_000_000);
     try (Scratch scratch = Scratch.create()) {
-      CountedFileSystem.install();
       PlanTables.fill(scratch.path(), files);
       return Benchmarks.fork(HEAP, PlanBenchmark.class, scratch.path().toString(), "" + files);
     }

@@ -32,6 +32,9 @@ public final class ScaleBenchmark {
 
   private record Size(int rows, int files, int partitions) {}
 
+  /** Shows what it costs to run the jobs at all, which would hide how the rest grows. */
+  private static final Size EMPTY = new Size(5, 5, 1);
+
   private static final Size BASE = new Size(800_000, 200, 40);
   private static final List<Size> LARGER =
       List.of(
@@ -69,13 +72,19 @@ public final class ScaleBenchmark {
     for (Size warmUp : List.of(BASE, LARGER.get(1), LARGER.get(3), BASE)) {
       steps(warmUp, Meter::cpuNanos);
     }
+    Cost empty = measure(EMPTY);
     Cost base = measure(BASE);
     double time = 0;
     double memory = 0;
     for (Size size : LARGER) {
       Cost cost = measure(size);
       for (int step = 0; step < STEPS.size(); step++) {
-        time = Math.max(time, Contest.ratio(cost.cpuSeconds.get(step), base.cpuSeconds.get(step)));
+        double fixed = empty.cpuSeconds.get(step);
+        time =
+            Math.max(
+                time,
+                Contest.ratio(
+                    cost.cpuSeconds.get(step) - fixed, base.cpuSeconds.get(step) - fixed));
         memory =
             Math.max(
                 memory, Contest.ratio(cost.heldMegabytes.get(step), base.heldMegabytes.get(step)));
@@ -141,7 +150,7 @@ public final class ScaleBenchmark {
     int partitions = size.partitions;
     long rows = size.rows / (size.files / partitions);
     for (long first = 0; first < size.rows; first += rows) {
-      StreamExecutionEnvironment env = setup.environment(Setup.NO_CHECKPOINTS);
+      StreamExecutionEnvironment env = setup.environment(Setup.NO_INTERVAL);
       Connector.FIRN.write(
           env.fromSequence(first, first + rows - 1)
               .map(id -> event(id, partitions), InternalTypeInfo.of(Events.ROW_TYPE)),

@@ -11,7 +11,8 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** How the jobs of a benchmark run, and where their tables are. */
 record Setup(MiniCluster cluster, int parallelism, boolean reusesObjects, Tables tables) {
-  static final String NO_CHECKPOINTS = "10000d";
+  /** Checkpoints come only when they are asked for, and at the end of the input. */
+  static final String NO_INTERVAL = "10000d";
 
   /** Creates a table. The directory is there to be used, and is deleted afterwards. */
   interface Tables {

@@ -40,15 +40,17 @@ final class SinkBenchmark {
 
   static ObjectNode ofEvents(Setup setup) throws Exception {
     Dataset events = Events.generate(Integer.getInteger("rows", 4_000_000));
-    SinkBenchmark benchmark = new SinkBenchmark("sink", setup, Workload.appends(events));
+    SinkBenchmark benchmark =
+        new SinkBenchmark("sink", setup, Workload.appends(events, setup.cluster()));
     benchmark.add(
         "PAIMON",
         (env, directory) ->
             new FlinkSinkBuilder(Paimon.createTable(directory))
-                .forRowData(events.stream(env))
+                .forRowData(events.stream(env, setup.cluster()))
                 .build());
     benchmark.add(
-        "FILESINK", (env, directory) -> AvroFileSink.attach(events.stream(env), directory));
+        "FILESINK",
+        (env, directory) -> AvroFileSink.attach(events.stream(env, setup.cluster()), directory));
     return benchmark.run(Contest.Rounds.FULL);
   }
 
@@ -72,10 +74,15 @@ final class SinkBenchmark {
     try (Scratch scratch = Scratch.create()) {
       Target target = setup.tables().create(workload.shape(), scratch.path());
       workload.prepare().accept(target.load());
-      StreamExecutionEnvironment env = setup.environment();
+      StreamExecutionEnvironment env = setup.environment(Setup.NO_INTERVAL);
       workload.pipeline().build(connector, env, target);
       long nanos = setup.cpuNanos(env);
       Table table = target.load();
+      System.err.println(
+          table.history().size()
+              + " snapshots, "
+              + table.currentSnapshot().summary().get("total-data-files")
+              + " data files");
       if (verifies) {
         tables.add(TableContents.digest(table));
       }
@@ -88,7 +95,7 @@ final class SinkBenchmark {
 
   private Contest.Run write(Other other, boolean verifies) throws Exception {
     try (Scratch scratch = Scratch.create()) {
-      StreamExecutionEnvironment env = setup.environment();
+      StreamExecutionEnvironment env = setup.environment(Setup.NO_INTERVAL);
       other.build(env, scratch.path());
       long nanos = setup.cpuNanos(env);
       if (verifies) {

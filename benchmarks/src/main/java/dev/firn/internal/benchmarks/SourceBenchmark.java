@@ -24,7 +24,7 @@ final class SourceBenchmark {
     type = data.shape().rowType();
     contest = new Contest(name);
     Target table = setup.tables().create(data.shape(), directory);
-    StreamExecutionEnvironment env = setup.environment(Setup.NO_CHECKPOINTS);
+    StreamExecutionEnvironment env = setup.environment(Setup.NO_INTERVAL);
     DataStream<RowData> rows = data.stream(env);
     Connector.ICEBERG.write(rows, table);
     Checksum.consume(rows, type);
@@ -52,7 +52,7 @@ final class SourceBenchmark {
       SourceBenchmark benchmark = new SourceBenchmark("source", setup, events, iceberg.path());
       Table paimon = Paimon.createTable(other.path());
       StreamExecutionEnvironment env =
-          setup.environment(Setup.NO_CHECKPOINTS).setRuntimeMode(RuntimeExecutionMode.BATCH);
+          setup.environment(Setup.NO_INTERVAL).setRuntimeMode(RuntimeExecutionMode.BATCH);
       new FlinkSinkBuilder(paimon).forRowData(events.stream(env)).build();
       setup.execute(env);
       events.release();

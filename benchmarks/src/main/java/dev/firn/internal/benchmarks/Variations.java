@@ -13,17 +13,16 @@ final class Variations {
   private Variations() {}
 
   static ObjectNode shapes(Setup setup) throws Exception {
-    Path flights = Path.of(System.getProperty("flights", "../shared/data/flights.csv.gz"));
+    Path flights = Path.of(System.getProperty("flights", "flights.csv.gz"));
+    boolean hasFlights = Files.exists(flights);
     List<ObjectNode> results = new ArrayList<>();
-    if (Files.exists(flights)) {
+    if (hasFlights) {
       results.addAll(writeAndRead("flights", setup, Datasets.flights(flights)));
-    } else {
-      System.out.println(
-          "flights: left out, since " + flights + " is absent. Name the file with -Dflights");
     }
     results.addAll(writeAndRead("wide", setup, Datasets.wide()));
     results.addAll(writeAndRead("nested", setup, Datasets.nested()));
-    return Contest.worstOf("shapes", results);
+    ObjectNode worst = Contest.worstOf("shapes", results);
+    return hasFlights ? worst : worst.put("left_out", "flights, whose file -Dflights must name");
   }
 
   static ObjectNode settings(Setup usual) throws Exception {
@@ -55,7 +54,8 @@ final class Variations {
   private static List<ObjectNode> writeAndRead(String name, Setup setup, Dataset data)
       throws Exception {
     return List.of(
-        new SinkBenchmark(name + ", sink", setup, Workload.appends(data)).run(Contest.Rounds.SHORT),
+        new SinkBenchmark(name + ", sink", setup, Workload.appends(data, setup.cluster()))
+            .run(Contest.Rounds.SHORT),
         SourceBenchmark.run(name + ", source", setup, data));
   }
 }

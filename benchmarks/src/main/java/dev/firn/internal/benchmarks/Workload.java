@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
@@ -24,13 +25,13 @@ record Workload(
         throws IOException;
   }
 
-  static Workload appends(Dataset data) {
+  static Workload appends(Dataset data, MiniCluster cluster) {
     return new Workload(
-        data.shape(), data.rows().length, data.rows().length, table -> {}, replay(data));
+        data.shape(), data.rows().length, data.rows().length, table -> {}, replay(data, cluster));
   }
 
   /** Half of the events insert a new id. The others update one, or in one case of ten delete it. */
-  static Workload upserts() {
+  static Workload upserts(MiniCluster cluster) {
     Dataset events = Events.generate(Integer.getInteger("rows", 4_000_000));
     SplittableRandom random = new SplittableRandom(42);
     BitSet live = new BitSet();
@@ -49,11 +50,11 @@ record Workload(
         events.rows().length,
         live.cardinality(),
         Workload::addKey,
-        replay(events));
+        replay(events, cluster));
   }
 
-  private static Pipeline replay(Dataset data) {
-    return (connector, env, table) -> connector.write(data.stream(env), table);
+  private static Pipeline replay(Dataset data, MiniCluster cluster) {
+    return (connector, env, table) -> connector.write(data.stream(env, cluster), table);
   }
 
   private static void addKey(Table table) {
