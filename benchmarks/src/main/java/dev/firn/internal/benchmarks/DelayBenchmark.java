@@ -146,15 +146,11 @@ final class DelayBenchmark {
   }
 
   private static ObjectNode compare(String name, Map<Connector, List<Double>> seconds) {
-    List<Spread> spreads = seconds.values().stream().map(Spread::of).toList();
-    seconds
-        .keySet()
-        .forEach(
-            connector ->
-                System.out.printf(
-                    "%s: %-8s %s s%n", name, connector, spreads.get(connector.ordinal())));
+    Spread firn = Spread.of(requireNonNull(seconds.get(Connector.FIRN)));
+    Spread iceberg = Spread.of(requireNonNull(seconds.get(Connector.ICEBERG)));
+    System.out.printf("%s: FIRN %s s, ICEBERG %s s%n", name, firn, iceberg);
     return Json.object()
         .put("benchmark", name)
-        .put("ratio", Contest.ratio(spreads.get(1).median(), spreads.get(0).median()));
+        .put("ratio", Contest.ratio(iceberg.median(), firn.median()));
   }
 }
