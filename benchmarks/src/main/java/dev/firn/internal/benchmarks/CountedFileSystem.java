@@ -38,6 +38,11 @@ public final class CountedFileSystem extends FilterFileSystem {
   }
 
   @Override
+  public String getScheme() {
+    return "file";
+  }
+
+  @Override
   public FSDataOutputStream create(
       Path path,
       FsPermission permission,
