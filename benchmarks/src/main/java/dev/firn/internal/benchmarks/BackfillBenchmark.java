@@ -20,7 +20,7 @@ import org.apache.iceberg.Table;
  * of its own, since one may run out of memory.
  */
 public final class BackfillBenchmark {
-  private static final String HEAP = "-Xmx512m";
+  private static final String HEAP = "512m";
   private static final int DAYS = 5_000;
   private static final List<Integer> ROWS = List.of(1_000_000, 2_000_000, 4_000_000, 8_000_000);
   private static final int OUT_OF_MEMORY = 3;

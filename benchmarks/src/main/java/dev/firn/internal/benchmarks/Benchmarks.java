@@ -64,7 +64,10 @@ public final class Benchmarks {
         new ArrayList<>(
             List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                heap,
+                // Fixed, as Flink's scripts have it. It would shrink at the collection before each
+                // run.
+                "-Xms" + heap,
+                "-Xmx" + heap,
                 "-XX:+ExitOnOutOfMemoryError",
                 // As Flink's own scripts do, for Kryo.
                 "--add-opens=java.base/java.nio=ALL-UNNAMED",

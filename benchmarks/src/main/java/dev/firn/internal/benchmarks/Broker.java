@@ -9,9 +9,7 @@ import java.io.IOException;
 /** Kafka in a JVM of its own, so that its CPU time counts for nobody. It ends with its input. */
 final class Broker implements AutoCloseable {
   private final Process process =
-      Benchmarks.java("-Xmx1g", Broker.class)
-          .redirectError(ProcessBuilder.Redirect.INHERIT)
-          .start();
+      Benchmarks.java("1g", Broker.class).redirectError(ProcessBuilder.Redirect.INHERIT).start();
   private final String servers =
       requireNonNull(process.inputReader(UTF_8).readLine(), "The broker did not start");
 

@@ -20,7 +20,7 @@ import org.apache.iceberg.io.TaskWriter;
  * turns, in a JVM of its own with a small heap.
  */
 public final class CompactionBenchmark {
-  private static final String HEAP = "-Xmx512m";
+  private static final String HEAP = "512m";
   private static final int FILES = 2_000;
   private static final int ROWS_PER_FILE = 3_000;
   private static final int ROWS = FILES * ROWS_PER_FILE;

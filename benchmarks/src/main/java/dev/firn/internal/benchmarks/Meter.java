@@ -1,13 +1,17 @@
 package dev.firn.internal.benchmarks;
 
+import com.sun.management.GarbageCollectorMXBean;
 import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryUsage;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 
 /** Measures this process. */
 final class Meter {
@@ -24,10 +28,23 @@ final class Meter {
     return system.getProcessCpuTime() - start;
   }
 
-  /** What a full collection leaves. */
+  /**
+   * What a full collection leaves. The JVM ignores a call for one while zstd has an array pinned.
+   */
   static long liveBytes() {
-    System.gc();
-    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    GarbageCollectorMXBean full =
+        ManagementFactory.getPlatformMXBeans(GarbageCollectorMXBean.class).stream()
+            .filter(collector -> collector.getName().matches(".*(Old|MarkSweep).*"))
+            .findFirst()
+            .orElseThrow();
+    for (long before = full.getCollectionCount(); full.getCollectionCount() == before; ) {
+      System.gc();
+    }
+    Map<String, MemoryUsage> pools = full.getLastGcInfo().getMemoryUsageAfterGc();
+    return Stream.of(full.getMemoryPoolNames())
+        .map(pools::get)
+        .mapToLong(MemoryUsage::getUsed)
+        .sum();
   }
 
   /**

@@ -28,7 +28,7 @@ import org.apache.iceberg.io.CloseableIterable;
  * small heap.
  */
 public final class PlanBenchmark {
-  private static final String HEAP = "-Xmx256m";
+  private static final String HEAP = "256m";
   private static final int WARM_UP_ROUNDS = 1;
   private static final int ROUNDS = 5;
   private static final int HEAP_SAMPLES = 20;

@@ -23,7 +23,7 @@ import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
  * partitions, in a JVM of its own.
  */
 public final class ScaleBenchmark {
-  private static final String HEAP = "-Xmx1g";
+  private static final String HEAP = "1g";
   private static final int ROUNDS = Integer.getInteger("rounds", 3);
   private static final List<String> STEPS = List.of("sink", "source", "compaction");
 
@@ -35,13 +35,13 @@ public final class ScaleBenchmark {
   /** Shows what it costs to run the jobs at all, which would hide how the rest grows. */
   private static final Size EMPTY = new Size(5, 5, 1);
 
-  private static final Size BASE = new Size(800_000, 200, 40);
+  private static final Size BASE = new Size(400_000, 100, 20);
   private static final List<Size> LARGER =
       List.of(
-          new Size(8_000_000, 200, 40),
-          new Size(800_000, 2_000, 40),
-          new Size(800_000, 2_000, 400),
-          new Size(8_000_000, 2_000, 400));
+          new Size(4_000_000, 100, 20),
+          new Size(400_000, 1_000, 20),
+          new Size(400_000, 1_000, 200),
+          new Size(4_000_000, 1_000, 200));
 
   /** For each of the steps. */
   private record Cost(List<Double> cpuSeconds, List<Double> heldMegabytes) {}

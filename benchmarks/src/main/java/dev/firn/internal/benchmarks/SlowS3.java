@@ -43,7 +43,7 @@ final class SlowS3 implements Setup.Tables, AutoCloseable {
     minio = startMinio(directory, port);
     Runtime.getRuntime().addShutdownHook(new Thread(minio::destroyForcibly));
     proxy =
-        Benchmarks.java("-Xmx128m", DelayingProxy.class, String.valueOf(port))
+        Benchmarks.java("128m", DelayingProxy.class, String.valueOf(port))
             .redirectError(ProcessBuilder.Redirect.INHERIT)
             .start();
     options =
