@@ -135,7 +135,7 @@ public final class S3Storage implements Storage {
         for (int from = 0; from < files.size(); from += size) {
           deleteBatch(first, files.subList(from, Math.min(files.size(), from + size)));
         }
-      } catch (IOException e) {
+      } catch (IOException | RuntimeException e) {
         LOG.warn("Cannot delete unused files such as {}", files.get(0).uri(), e);
       }
     }

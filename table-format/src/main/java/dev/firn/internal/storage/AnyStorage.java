@@ -12,9 +12,12 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Passes each call on to the storage of its location's scheme. */
 public final class AnyStorage implements Storage {
+  private static final Logger LOG = LoggerFactory.getLogger(AnyStorage.class);
   private static final Set<String> S3_SCHEMES = Set.of("s3", "s3a", "s3n");
 
   private final Storage local = new LocalStorage();
@@ -109,7 +112,15 @@ public final class AnyStorage implements Storage {
     locations.stream()
         .collect(Collectors.groupingBy(Locations::scheme, LinkedHashMap::new, Collectors.toList()))
         .values()
-        .forEach(ofScheme -> of(ofScheme.get(0)).deleteQuietly(ofScheme));
+        .forEach(this::deleteOfOneScheme);
+  }
+
+  private void deleteOfOneScheme(List<String> locations) {
+    try {
+      of(locations.get(0)).deleteQuietly(locations);
+    } catch (RuntimeException e) {
+      LOG.warn("Cannot delete unused files such as {}", locations.get(0), e);
+    }
   }
 
   @Override

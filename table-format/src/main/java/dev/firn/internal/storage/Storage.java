@@ -58,12 +58,15 @@ public interface Storage {
   /** Deletes a file if it exists. */
   void delete(String location) throws IOException;
 
-  /** Deletes files that nothing refers to. One that stays does no harm, so failures are logged. */
+  /**
+   * Deletes files that nothing refers to. One that stays does no harm, so every failure is only
+   * logged. Commits rely on that: one that threw after it was applied would have its files deleted.
+   */
   default void deleteQuietly(Collection<String> locations) {
     for (String location : locations) {
       try {
         delete(location);
-      } catch (IOException e) {
+      } catch (IOException | RuntimeException e) {
         LoggerFactory.getLogger(Storage.class)
             .warn("Cannot delete the unused file {}", location, e);
       }

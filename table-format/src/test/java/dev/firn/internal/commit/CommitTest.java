@@ -5,6 +5,7 @@ import static dev.firn.internal.TestTables.file;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.FirnException;
 import dev.firn.internal.HookedStorage;
 import dev.firn.internal.TestTables;
 import dev.firn.internal.catalog.CommitUnknownException;
@@ -297,6 +298,42 @@ class CommitTest {
         .singleElement()
         .extracting(manifest -> manifest.sequenceNumber())
         .isEqualTo(4L);
+  }
+
+  @Test
+  void aFailureToTidyUpDoesNotCostACommitItsFiles() throws IOException {
+    Table other = TestTables.create(path, Map.of("commit.manifest.min-count-to-merge", "2"));
+    CommitLoop.commit(other, appending(file("a", 0, 0), file("b", 0, 0)));
+    TestTables.append(other, "c");
+    AtomicBoolean failsOnce = new AtomicBoolean();
+    Table table =
+        TestTables.open(
+            path,
+            new HookedStorage() {
+              @Override
+              public boolean publish(String location, byte[] content) throws IOException {
+                boolean published = super.publish(location, content);
+                failsOnce.set(published);
+                return published;
+              }
+
+              @Override
+              public void delete(String location) throws IOException {
+                if (failsOnce.getAndSet(false)) {
+                  throw new FirnException("The catalog vends no credentials");
+                }
+                super.delete(location);
+              }
+            });
+
+    // The other writer's merge leaves a manifest of the first attempt unused.
+    CommitLoop.commit(
+        table,
+        overtaken(
+            replacing(file("a", 0, 0), file("a2", 0, 0)), other, appending(file("d", 0, 0))));
+
+    assertThat(failsOnce).isFalse();
+    assertThat(TestTables.namesInIceberg(path)).containsExactlyInAnyOrder("a2", "b", "c", "d");
   }
 
   @Test
