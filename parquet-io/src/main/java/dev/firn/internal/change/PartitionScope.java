@@ -72,10 +72,7 @@ final class PartitionScope implements RowScope {
 
   @Override
   public Set<Integer> fieldIds() {
-    return spec.fields().stream()
-        .filter(field -> field.transform().kind() != Transform.Kind.VOID)
-        .map(PartitionField::sourceId)
-        .collect(Collectors.toSet());
+    return spec.nonVoidFields().stream().map(PartitionField::sourceId).collect(Collectors.toSet());
   }
 
   @Override
@@ -84,7 +81,7 @@ final class PartitionScope implements RowScope {
     for (int i = 0; i < sourceTypes.size(); i++) {
       PartitionField field = spec.fields().get(i);
       values.add(
-          field.transform().kind() == Transform.Kind.VOID
+          field.isVoid()
               ? null
               : field.transform().apply(sourceTypes.get(i), row.apply(field.sourceId())));
     }

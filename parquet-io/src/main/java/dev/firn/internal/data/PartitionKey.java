@@ -40,7 +40,7 @@ final class PartitionKey {
 
   /** Empty for a void field, whose column may be long gone. */
   static Optional<PartitionKey> of(PartitionField field, Schema schema) {
-    if (field.transform().kind() == Transform.Kind.VOID) {
+    if (field.isVoid()) {
       return Optional.empty();
     }
     Optional<Column> column = schema.column(field.sourceId());

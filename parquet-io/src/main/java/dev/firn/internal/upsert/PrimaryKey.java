@@ -2,7 +2,6 @@ package dev.firn.internal.upsert;
 
 import dev.firn.FirnException;
 import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.partition.Transform;
 import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
@@ -53,11 +52,7 @@ public final class PrimaryKey {
 
   /** Whether all the rows that ever have one key are in one partition. */
   public boolean decidesPartition(PartitionSpec spec) {
-    return spec.fields().stream()
-        .allMatch(
-            field ->
-                field.transform().kind() == Transform.Kind.VOID
-                    || fieldIds().contains(field.sourceId()));
+    return spec.nonVoidFields().stream().allMatch(field -> fieldIds().contains(field.sourceId()));
   }
 
   public List<ColumnVector> vectors(StructVector rows) {

@@ -19,9 +19,13 @@ public record PartitionSpec(int specId, List<PartitionField> fields) implements 
     fields = List.copyOf(fields);
   }
 
-  /** Format v1 drops a field by making it void. */
+  /** The fields that divide rows. Format v1 drops a field by making it void. */
+  public List<PartitionField> nonVoidFields() {
+    return fields.stream().filter(field -> !field.isVoid()).toList();
+  }
+
   public boolean isUnpartitioned() {
-    return fields.stream().allMatch(field -> field.transform().kind() == Transform.Kind.VOID);
+    return nonVoidFields().isEmpty();
   }
 
   /** The first timestamp by whose years, months, days or hours this divides. */

@@ -51,8 +51,7 @@ public final class Partitioning {
 
   /** The canonical text of a spec. Void fields divide nothing and are left out. */
   public static String format(PartitionSpec spec, Schema schema) {
-    return spec.fields().stream()
-        .filter(field -> field.transform().kind() != Transform.Kind.VOID)
+    return spec.nonVoidFields().stream()
         .map(field -> Term.format(field.transform(), field.sourceId(), schema))
         .collect(Collectors.joining(", "));
   }

@@ -2,7 +2,6 @@ package dev.firn.internal.scan;
 
 import dev.firn.internal.metadata.Layout;
 import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.partition.Transform;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.StructType;
@@ -42,8 +41,7 @@ public final class MetadataColumns {
       List<Field> tuple = layout.partitionType(spec.specId()).fields();
       for (int i = 0; i < tuple.size(); i++) {
         // Format v1 drops a field by making it void, which changes its type.
-        if (spec.fields().get(i).transform().kind() != Transform.Kind.VOID
-            || !fields.containsKey(tuple.get(i).id())) {
+        if (!spec.fields().get(i).isVoid() || !fields.containsKey(tuple.get(i).id())) {
           fields.put(tuple.get(i).id(), tuple.get(i));
         }
       }
