@@ -33,7 +33,7 @@ public final class Purge {
   /** Does nothing for a table that shares its files, as {@code gc.enabled} says. */
   public static void run(Storage storage, TableMetadata table, String... otherFiles)
       throws IOException {
-    if (table.properties().flag("gc.enabled", true)) {
+    if (table.mayDeleteFiles()) {
       new Purge(storage, table).run(List.of(otherFiles));
     }
   }

@@ -102,8 +102,7 @@ final class VersionFiles {
   void publish(Version base, TableMetadata metadata) throws IOException {
     long number = base.number() + 1;
     String location = location(number, metadata);
-    boolean deleteOld =
-        metadata.properties().flag("write.metadata.delete-after-commit.enabled", false);
+    boolean deleteOld = metadata.deletesOldVersions();
     if (!tryPublish(location, metadata)) {
       throw new CommitConflictException("Another writer published " + location + " first");
     }

@@ -150,7 +150,8 @@ public final class JdbcCatalog implements ManagedCatalog {
             .orElseThrow(() -> new FirnException("The table " + name + " has been dropped"));
     TableMetadata next =
         commit.applyTo(base.metadata()).succeeding(base.metadata(), base.location());
-    boolean deleteOld = next.properties().flag("write.metadata.delete-after-commit.enabled", false);
+    // Read before the swap, since a wrong value must not fail a commit that has been applied.
+    boolean deleteOld = next.deletesOldVersions();
     Matcher number = NUMBER.matcher(Locations.fileName(base.location()));
     String location = write(next, number.matches() ? Integer.parseInt(number.group(1)) + 1 : 0);
     if (!rows.swap(name, base.location(), location)) {

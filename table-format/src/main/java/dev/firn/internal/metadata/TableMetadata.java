@@ -40,6 +40,7 @@ public record TableMetadata(
   public static final String MAX_SNAPSHOTS = "firn.history.max-snapshots";
 
   public static final String FORMAT_VERSION = "format-version";
+  private static final String DELETE_AFTER_COMMIT = "write.metadata.delete-after-commit.enabled";
   private static final List<String> STATISTICS = List.of("statistics", "partition-statistics");
 
   /** An earlier metadata file. */
@@ -58,7 +59,7 @@ public record TableMetadata(
     // Iceberg's Java library falls back to gzip for tables that name no codec.
     stored.putIfAbsent("write.parquet.compression-codec", "zstd");
     // A stream writes a version every few seconds, and each repeats the whole history.
-    stored.putIfAbsent("write.metadata.delete-after-commit.enabled", "true");
+    stored.putIfAbsent(DELETE_AFTER_COMMIT, "true");
     stored.putIfAbsent(MAX_SNAPSHOTS, "2000");
     return new TableMetadata(
         version,
@@ -230,6 +231,16 @@ public record TableMetadata(
         .get("write.metadata.compression-codec")
         .filter("gzip"::equalsIgnoreCase)
         .isPresent();
+  }
+
+  /** False for a table that shares its files with another, as {@code gc.enabled} says. */
+  public boolean mayDeleteFiles() {
+    return properties.flag("gc.enabled", true);
+  }
+
+  /** Whether a commit deletes the metadata files that have left the log. */
+  public boolean deletesOldVersions() {
+    return properties.flag(DELETE_AFTER_COMMIT, false);
   }
 
   public int previousVersionsMax() {

@@ -93,8 +93,7 @@ public final class RestCatalog implements ManagedCatalog {
   /** The server deletes the files. */
   @Override
   public void drop(TableName name) throws IOException {
-    boolean purge =
-        load(name).filter(table -> table.properties().flag("gc.enabled", true)).isPresent();
+    boolean purge = load(name).filter(TableMetadata::mayDeleteFiles).isPresent();
     routes.delete(
         new RestClient.Request("drop the table " + name, path(name) + "?purgeRequested=" + purge));
   }
