@@ -47,15 +47,20 @@ public record TableName(List<String> namespace, String name) implements Serializ
 
   /** The directory of some levels, which no name can lead out of the warehouse. */
   public static String directory(String warehouse, List<String> levels) {
+    checkDirectoryNames(levels);
     StringJoiner location = new StringJoiner("/").add(warehouse);
+    levels.forEach(location::add);
+    return location.toString();
+  }
+
+  /** Refuses a level that is not one step down a path. */
+  public static void checkDirectoryNames(List<String> levels) {
     for (String level : levels) {
       if (level.matches("(?s)\\.{0,2}|.*[/\\\\\\p{Cntrl}].*")) {
         throw new FirnException(
             "The name '" + level + "' cannot be that of a directory in the warehouse");
       }
-      location.add(level);
     }
-    return location.toString();
   }
 
   public List<String> levels() {

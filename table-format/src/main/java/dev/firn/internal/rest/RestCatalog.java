@@ -226,7 +226,7 @@ public final class RestCatalog implements ManagedCatalog {
 
   private TableMetadata create(TableName name, JsonNode body) throws IOException {
     // The server makes a directory of the name, and may not check it.
-    TableName.directory("", name.levels());
+    TableName.checkDirectoryNames(name.levels());
     // Some servers would make a table in a namespace that they then do not list.
     namespaces().create(name.namespace(), Map.of());
     JsonNode answer = post(name, body);

@@ -31,7 +31,7 @@ record RestNamespaces(Routes routes) implements Namespaces {
   @Override
   public boolean create(List<String> namespace, Map<String, String> properties) throws IOException {
     // The server makes a directory of the name, and may not check it.
-    TableName.directory("", namespace);
+    TableName.checkDirectoryNames(namespace);
     if (namespace.isEmpty() || load(namespace).isPresent()) {
       return false;
     }

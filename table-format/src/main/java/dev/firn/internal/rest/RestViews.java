@@ -46,7 +46,7 @@ record RestViews(Routes routes) implements Views {
     if (!routes.client().keepsViews()) {
       throw new FirnException("This REST catalog keeps no views. Use CREATE TEMPORARY VIEW");
     }
-    TableName.directory("", name.levels());
+    TableName.checkDirectoryNames(name.levels());
     new RestNamespaces(routes).create(name.namespace(), Map.of());
     ObjectNode body = Json.object().put("name", name.name());
     body.set("schema", SchemaJson.write(view.schema()));
