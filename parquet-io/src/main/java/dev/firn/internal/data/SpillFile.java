@@ -2,7 +2,7 @@ package dev.firn.internal.data;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.internal.parquet.ByteSink;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.LongVector;
 import dev.firn.internal.vector.StructVector;
 import java.io.Closeable;

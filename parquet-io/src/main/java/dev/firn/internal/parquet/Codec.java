@@ -3,6 +3,7 @@ package dev.firn.internal.parquet;
 import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdDecompressCtx;
 import dev.firn.FirnException;
+import dev.firn.internal.vector.ByteSink;
 import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;

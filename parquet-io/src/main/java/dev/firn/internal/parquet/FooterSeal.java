@@ -1,5 +1,6 @@
 package dev.firn.internal.parquet;
 
+import dev.firn.internal.vector.ByteSink;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Optional;

@@ -2,13 +2,13 @@ package dev.firn.internal.sort;
 
 import dev.firn.FirnException;
 import dev.firn.internal.metadata.SortOrder;
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.partition.Transform;
 import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.Type;
 import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.BytesVector;
 import dev.firn.internal.vector.ColumnVector;
 import dev.firn.internal.vector.IntVector;

@@ -1,6 +1,5 @@
 package dev.firn.internal.vector;
 
-import dev.firn.internal.parquet.ByteSink;
 import java.util.List;
 
 /** Gives a row bytes that equal another's exactly if their values in some primitive columns do. */

@@ -1,6 +1,6 @@
 package dev.firn.internal.parquet.decode;
 
-import dev.firn.internal.parquet.ByteSink;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.BytesVector;
 import dev.firn.internal.vector.ColumnVector;
 import java.io.IOException;

@@ -2,10 +2,10 @@ package dev.firn.internal.parquet.read;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.parquet.Codec;
 import dev.firn.internal.parquet.decode.ValueDecoder;
 import dev.firn.internal.storage.InputFile;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.ColumnVector;
 import java.io.IOException;
 import java.util.Arrays;

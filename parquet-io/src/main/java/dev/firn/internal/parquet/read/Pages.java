@@ -1,10 +1,10 @@
 package dev.firn.internal.parquet.read;
 
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.parquet.Codec;
 import dev.firn.internal.parquet.FooterSeal;
 import dev.firn.internal.parquet.decode.PageBytes;
 import dev.firn.internal.storage.InputFile;
+import dev.firn.internal.vector.ByteSink;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;

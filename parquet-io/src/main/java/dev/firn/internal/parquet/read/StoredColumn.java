@@ -2,13 +2,13 @@ package dev.firn.internal.parquet.read;
 
 import dev.firn.FirnException;
 import dev.firn.internal.expression.ColumnRange;
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.parquet.decode.PageBytes;
 import dev.firn.internal.parquet.decode.ValueDecoder;
 import dev.firn.internal.schema.Bytes;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Values;
 import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.BytesVector;
 import dev.firn.internal.vector.ColumnVector;
 import dev.firn.internal.vector.Utf8;

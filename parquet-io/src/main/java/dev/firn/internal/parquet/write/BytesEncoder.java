@@ -1,10 +1,10 @@
 package dev.firn.internal.parquet.write;
 
 import dev.firn.FirnException;
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.schema.Type;
 import dev.firn.internal.vector.BoxedValues;
 import dev.firn.internal.vector.ByteRanges;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.BytesDictionary;
 import dev.firn.internal.vector.BytesVector;
 import dev.firn.internal.vector.ColumnVector;

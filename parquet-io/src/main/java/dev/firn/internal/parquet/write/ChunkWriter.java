@@ -1,7 +1,7 @@
 package dev.firn.internal.parquet.write;
 
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.parquet.PhysicalTypes;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.ColumnVector;
 import dev.firn.internal.vector.StructVector;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.firn.internal.parquet.write;
 
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.storage.OutputFile;
+import dev.firn.internal.vector.ByteSink;
 import java.io.IOException;
 import java.io.OutputStream;
 

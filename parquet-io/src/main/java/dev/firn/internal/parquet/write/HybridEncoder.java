@@ -1,6 +1,6 @@
 package dev.firn.internal.parquet.write;
 
-import dev.firn.internal.parquet.ByteSink;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.LittleEndian;
 
 /** Parquet's hybrid of run-length encoding and bit packing, for levels and dictionary ids. */

@@ -1,9 +1,9 @@
 package dev.firn.internal.parquet.write;
 
 import dev.firn.FirnException;
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.parquet.PhysicalTypes;
 import dev.firn.internal.schema.ListType;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.ColumnVector;
 import dev.firn.internal.vector.IntVector;
 import dev.firn.internal.vector.ListVector;

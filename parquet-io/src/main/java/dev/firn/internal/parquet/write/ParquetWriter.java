@@ -2,11 +2,11 @@ package dev.firn.internal.parquet.write;
 
 import dev.firn.internal.manifest.ColumnMetrics;
 import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.parquet.ByteSink;
 import dev.firn.internal.parquet.FooterSeal;
 import dev.firn.internal.parquet.PhysicalTypes;
 import dev.firn.internal.partition.Partition;
 import dev.firn.internal.storage.OutputFile;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.StructVector;
 import java.io.Closeable;
 import java.io.IOException;

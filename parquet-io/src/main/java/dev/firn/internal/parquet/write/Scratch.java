@@ -1,6 +1,6 @@
 package dev.firn.internal.parquet.write;
 
-import dev.firn.internal.parquet.ByteSink;
+import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.IntVector;
 
 /** Working memory for one page at a time, shared by every column and file of one thread. */

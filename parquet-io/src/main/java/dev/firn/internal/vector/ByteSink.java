@@ -1,6 +1,5 @@
-package dev.firn.internal.parquet;
+package dev.firn.internal.vector;
 
-import dev.firn.internal.vector.LittleEndian;
 import java.io.OutputStream;
 import java.util.Arrays;
 
