@@ -5,10 +5,10 @@ import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.manifest.DeleteFile;
 import dev.firn.internal.storage.InputFile;
 import dev.firn.internal.storage.Storage;
+import dev.firn.internal.vector.Checksums;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** A bitmap of deleted positions: its length, a magic number, the bitmap, and a checksum. */
@@ -54,9 +54,7 @@ public final class DeletionVector {
     if (length < Integer.BYTES || in.getInt() != length || in.getInt() != MAGIC) {
       throw new IOException("it has no deletion vector where one should be");
     }
-    CRC32 checksum = new CRC32();
-    checksum.update(blob, Integer.BYTES, length);
-    if ((int) checksum.getValue() != in.getInt(Integer.BYTES + length)) {
+    if (Checksums.crc32(blob, Integer.BYTES, length) != in.getInt(Integer.BYTES + length)) {
       throw new IOException("a deletion vector fails its checksum");
     }
     return Positions.read(in.limit(Integer.BYTES + length));
@@ -67,9 +65,7 @@ public final class DeletionVector {
     int length = Integer.BYTES + bitmap.length;
     ByteBuffer blob =
         ByteBuffer.allocate(length + FRAME_BYTES).putInt(length).putInt(MAGIC).put(bitmap);
-    CRC32 checksum = new CRC32();
-    checksum.update(blob.array(), Integer.BYTES, length);
-    return blob.putInt((int) checksum.getValue()).array();
+    return blob.putInt(Checksums.crc32(blob.array(), Integer.BYTES, length)).array();
   }
 
   private static byte[] find(PuffinFile puffin, @Nullable String dataFile) throws IOException {

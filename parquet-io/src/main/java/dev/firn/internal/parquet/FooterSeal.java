@@ -5,7 +5,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.zip.CRC32;
 
 /**
  * Checksums for the page indexes and the footer, which Parquet leaves unprotected. They lie between
@@ -22,12 +21,6 @@ public record FooterSeal(int indexBytes, int indexChecksum, int footerChecksum) 
     return in.getInt() == MAGIC
         ? Optional.of(new FooterSeal(in.getInt(), in.getInt(), in.getInt()))
         : Optional.empty();
-  }
-
-  public static int checksum(byte[] bytes, int offset, int length) {
-    CRC32 checksum = new CRC32();
-    checksum.update(bytes, offset, length);
-    return (int) checksum.getValue();
   }
 
   public void writeTo(ByteSink out) {

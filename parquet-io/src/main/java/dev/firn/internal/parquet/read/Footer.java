@@ -3,6 +3,7 @@ package dev.firn.internal.parquet.read;
 import dev.firn.internal.parquet.FooterSeal;
 import dev.firn.internal.parquet.PhysicalTypes;
 import dev.firn.internal.storage.InputFile;
+import dev.firn.internal.vector.Checksums;
 import dev.firn.internal.vector.LittleEndian;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -47,7 +48,7 @@ final class Footer {
         file.readRange(length - TAIL_BYTES - footerBytes - start, (long) start + footerBytes);
     uncheckedSeal = start == 0 ? null : FooterSeal.read(bytes, 0).orElse(null);
     if (uncheckedSeal != null
-        && uncheckedSeal.footerChecksum() != FooterSeal.checksum(bytes, start, footerBytes)) {
+        && uncheckedSeal.footerChecksum() != Checksums.crc32(bytes, start, footerBytes)) {
       throw new IOException("its footer fails its checksum");
     }
     metadata = Thrift.read(new FileMetaData(), new ByteArrayInputStream(bytes, start, footerBytes));
@@ -84,7 +85,7 @@ final class Footer {
     FooterSeal seal = uncheckedSeal;
     if (seal != null) {
       byte[] indexes = file.readRange(sealOffset - seal.indexBytes(), seal.indexBytes());
-      if (seal.indexChecksum() != FooterSeal.checksum(indexes, 0, indexes.length)) {
+      if (seal.indexChecksum() != Checksums.crc32(indexes, 0, indexes.length)) {
         throw new IOException("its page indexes fail their checksum");
       }
       uncheckedSeal = null;

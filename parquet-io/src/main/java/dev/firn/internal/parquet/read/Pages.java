@@ -1,10 +1,10 @@
 package dev.firn.internal.parquet.read;
 
 import dev.firn.internal.parquet.Codec;
-import dev.firn.internal.parquet.FooterSeal;
 import dev.firn.internal.parquet.decode.PageBytes;
 import dev.firn.internal.storage.InputFile;
 import dev.firn.internal.vector.ByteSink;
+import dev.firn.internal.vector.Checksums;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -96,7 +96,7 @@ final class Pages {
     int length = header.getCompressed_page_size();
     byte[] bytes = whole != null ? whole : file.readRange(page.offset(), length);
     int offset = whole != null ? (int) (page.offset() - start) : 0;
-    if (header.isSetCrc() && header.getCrc() != FooterSeal.checksum(bytes, offset, length)) {
+    if (header.isSetCrc() && header.getCrc() != Checksums.crc32(bytes, offset, length)) {
       throw new IOException("a page fails its checksum");
     }
     DataPageHeaderV2 v2 = header.getData_page_header_v2();

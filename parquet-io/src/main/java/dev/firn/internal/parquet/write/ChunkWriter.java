@@ -2,6 +2,7 @@ package dev.firn.internal.parquet.write;
 
 import dev.firn.internal.parquet.PhysicalTypes;
 import dev.firn.internal.vector.ByteSink;
+import dev.firn.internal.vector.Checksums;
 import dev.firn.internal.vector.ColumnVector;
 import dev.firn.internal.vector.StructVector;
 import java.io.IOException;
@@ -9,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.zip.CRC32;
 import org.apache.parquet.format.ColumnIndex;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.DataPageHeader;
@@ -140,12 +140,10 @@ final class ChunkWriter {
     scratch.compressed.clear();
     context.codec.compress(
         context.settings.codec(), context.settings.level(), scratch.page, scratch.compressed);
-    CRC32 checksum = new CRC32();
-    checksum.update(scratch.compressed.array(), 0, scratch.compressed.size());
     header
         .setUncompressed_page_size(scratch.page.size())
         .setCompressed_page_size(scratch.compressed.size())
-        .setCrc((int) checksum.getValue());
+        .setCrc(Checksums.crc32(scratch.compressed.array(), 0, scratch.compressed.size()));
     scratch.header.clear();
     Util.writePageHeader(header, scratch.header);
 

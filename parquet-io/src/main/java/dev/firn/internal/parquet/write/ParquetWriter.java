@@ -7,6 +7,7 @@ import dev.firn.internal.parquet.PhysicalTypes;
 import dev.firn.internal.partition.Partition;
 import dev.firn.internal.storage.OutputFile;
 import dev.firn.internal.vector.ByteSink;
+import dev.firn.internal.vector.Checksums;
 import dev.firn.internal.vector.StructVector;
 import java.io.Closeable;
 import java.io.IOException;
@@ -97,8 +98,8 @@ public final class ParquetWriter implements Closeable {
     Util.writeFileMetaData(footer, footerBytes);
     new FooterSeal(
             tail.size(),
-            FooterSeal.checksum(tail.array(), 0, tail.size()),
-            FooterSeal.checksum(footerBytes.array(), 0, footerBytes.size()))
+            Checksums.crc32(tail.array(), 0, tail.size()),
+            Checksums.crc32(footerBytes.array(), 0, footerBytes.size()))
         .writeTo(tail);
     output.write(tail.array(), 0, tail.size());
     output.write(footerBytes.array(), 0, footerBytes.size());
