@@ -2,6 +2,7 @@ package dev.firn.internal.data;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.internal.storage.ScratchFiles;
 import dev.firn.internal.vector.ByteSink;
 import dev.firn.internal.vector.LongVector;
 import dev.firn.internal.vector.StructVector;
@@ -10,9 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -103,21 +102,9 @@ public final class SpillFile implements Closeable {
   private void write() throws IOException {
     try {
       if (channel == null) {
-        // On Unix this unlinks the file at once, so not even a killed process leaves it behind.
-        channel =
-            FileChannel.open(
-                Files.createTempFile(directory, "firn-", ".spill"),
-                StandardOpenOption.READ,
-                StandardOpenOption.WRITE,
-                StandardOpenOption.DELETE_ON_CLOSE);
+        channel = ScratchFiles.open(directory, ".spill");
       }
-      // In slices, since a channel copies each write whole into direct memory, which is scarce.
-      for (int done = 0; done < unwritten.size(); ) {
-        done +=
-            channel.write(
-                ByteBuffer.wrap(
-                    unwritten.array(), done, Math.min(WRITE_BYTES, unwritten.size() - done)));
-      }
+      ScratchFiles.append(channel, unwritten.array(), 0, unwritten.size(), WRITE_BYTES);
     } catch (IOException e) {
       throw new IOException(
           "Cannot spill rows to " + directory + " (Flink's io.tmp.dirs): " + e, e);

@@ -1,5 +1,6 @@
 package dev.firn.internal.s3;
 
+import dev.firn.internal.storage.ScratchFiles;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -8,9 +9,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.sync.RequestBody;
 
@@ -39,21 +38,11 @@ final class StagedPart implements Closeable {
     }
     try {
       if (file == null) {
-        // On Unix this unlinks the file at once, so not even a killed process leaves it behind.
-        file =
-            FileChannel.open(
-                Files.createTempFile(directory, "firn-", ".part"),
-                StandardOpenOption.READ,
-                StandardOpenOption.WRITE,
-                StandardOpenOption.DELETE_ON_CLOSE);
+        file = ScratchFiles.open(directory, ".part");
         heap.writeTo(Channels.newOutputStream(file));
         heap = new ByteArrayOutputStream();
       }
-      // In slices, since a channel copies each write whole into direct memory, which is scarce.
-      for (int done = 0; done < count; ) {
-        done +=
-            file.write(ByteBuffer.wrap(bytes, offset + done, Math.min(HEAP_BYTES, count - done)));
-      }
+      ScratchFiles.append(file, bytes, offset, count, HEAP_BYTES);
     } catch (IOException e) {
       throw new IOException(
           "Cannot stage an upload in " + directory + " (s3.staging-dir): " + e, e);
