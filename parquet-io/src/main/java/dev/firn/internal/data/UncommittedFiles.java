@@ -1,7 +1,5 @@
 package dev.firn.internal.data;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.firn.FirnException;
 import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.metadata.TableMetadata;
@@ -21,53 +19,23 @@ import java.util.Map;
  * a checkpoint that never completed.
  */
 public final class UncommittedFiles {
-  private final Map<SinkRegistry.Registration, List<String>> files = new HashMap<>();
+  private final Map<String, List<String>> byOwner = new HashMap<>();
 
   private UncommittedFiles() {}
 
   /** Lists the table's whole data directory, unless no sink is registered. */
   public static UncommittedFiles find(Table table) throws IOException {
     TableMetadata metadata = table.metadata();
-    Map<SinkRegistry.Registration, Long> committed = new HashMap<>();
-    for (SinkRegistry.Registration sink : SinkRegistry.list(metadata)) {
-      committed.put(
-          sink,
-          SinkProgress.read(metadata, sink.sink())
-              .map(progress -> progress.batch().checkpointId())
-              .orElse(0L));
-    }
-    // The uses of one sink object in a job share an owner, and their files cannot be told apart.
-    Map<String, Long> byOwner = new HashMap<>();
-    committed.forEach(
-        (sink, checkpointId) -> byOwner.merge(sink.ownerId(), checkpointId, Math::max));
-    committed.replaceAll((sink, unused) -> requireNonNull(byOwner.get(sink.ownerId())));
+    Map<String, Long> committed = lastCheckpointsByOwner(metadata);
     UncommittedFiles found = new UncommittedFiles();
     if (!committed.isEmpty()) {
-      table
-          .storage()
-          .walk(
-              metadata.dataLocation(),
-              location ->
-                  committed.forEach(
-                      (sink, checkpointId) -> {
-                        if (DataFileNames.originOf(location)
-                            .filter(
-                                origin ->
-                                    origin.ownerId().equals(sink.ownerId())
-                                        && origin.checkpointId() > checkpointId)
-                            .isPresent()) {
-                          found
-                              .files
-                              .computeIfAbsent(sink, unused -> new ArrayList<>())
-                              .add(location);
-                        }
-                      }));
+      table.storage().walk(metadata.dataLocation(), file -> found.addIfLater(file, committed));
     }
     return found;
   }
 
   public List<String> of(SinkRegistry.Registration sink) {
-    return files.getOrDefault(sink, List.of()).stream().sorted().toList();
+    return byOwner.getOrDefault(sink.ownerId(), List.of()).stream().sorted().toList();
   }
 
   /** Removes a sink that is gone for good, and returns the files that it never committed. */
@@ -92,5 +60,28 @@ public final class UncommittedFiles {
           Completeness.update(attempt, registration.sink().branch());
         });
     return uncommitted;
+  }
+
+  /** The uses of one sink object in a job share an owner, and their files cannot be told apart. */
+  private static Map<String, Long> lastCheckpointsByOwner(TableMetadata table) {
+    Map<String, Long> committed = new HashMap<>();
+    for (SinkRegistry.Registration sink : SinkRegistry.list(table)) {
+      long checkpointId =
+          SinkProgress.read(table, sink.sink())
+              .map(progress -> progress.batch().checkpointId())
+              .orElse(0L);
+      committed.merge(sink.ownerId(), checkpointId, Math::max);
+    }
+    return committed;
+  }
+
+  private void addIfLater(String location, Map<String, Long> committed) {
+    DataFileNames.originOf(location)
+        .filter(
+            origin ->
+                origin.checkpointId() > committed.getOrDefault(origin.ownerId(), Long.MAX_VALUE))
+        .map(DataFileNames.Origin::ownerId)
+        .ifPresent(
+            owner -> byOwner.computeIfAbsent(owner, unused -> new ArrayList<>()).add(location));
   }
 }
