@@ -22,10 +22,6 @@ public record FileSchema(
     NameMapping mapping,
     Map<Integer, @Nullable Object> constants,
     Map<Integer, ColumnMetrics> metrics) {
-  public static FileSchema of(StructType projection) {
-    return new FileSchema(projection, NameMapping.NONE, Map.of(), Map.of());
-  }
-
   /** For a file without field ids, which would otherwise read as nothing but nulls. */
   public void requireMapping() {
     if (mapping.fields().isEmpty()) {

@@ -86,10 +86,6 @@ public final class RowSorter implements Closeable {
     return merge();
   }
 
-  public int spilledRuns() {
-    return runs.size();
-  }
-
   @Override
   public void close() throws IOException {
     spillFile.close();

@@ -36,7 +36,7 @@ public final class Backoff {
    * For work that others wait behind, and that comes round again: it sits out conflicts, but no
    * outage.
    */
-  public static Backoff impatient(TableProperties properties) {
+  static Backoff impatient(TableProperties properties) {
     RetryPolicy policy = RetryPolicy.of(properties);
     return new Backoff(
         new RetryPolicy(

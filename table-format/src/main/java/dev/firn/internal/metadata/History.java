@@ -25,7 +25,7 @@ public record History(
     Map<Long, Snapshot> snapshots,
     Map<String, SnapshotRef> refs,
     List<LogEntry> log) {
-  public static final History EMPTY = new History(0, null, Map.of(), Map.of(), List.of());
+  static final History EMPTY = new History(0, null, Map.of(), Map.of(), List.of());
 
   /** When a snapshot became the current one. */
   public record LogEntry(long timestampMillis, long snapshotId) {}

@@ -19,7 +19,7 @@ import java.util.stream.LongStream;
  */
 public record Completeness(long watermark, Stamp stamp) {
   /** Main's mark as an ISO 8601 instant, for schedulers that can only read properties. */
-  public static final String PROPERTY = "firn.complete-up-to";
+  private static final String PROPERTY = "firn.complete-up-to";
 
   /** In a snapshot's summary, the least watermark of the sinks as of that snapshot. */
   public static final String SUMMARY_KEY = "firn.branch-watermark";
