@@ -1,4 +1,4 @@
-/** Works out which rows of a data file are deleted. */
+/** Works out which rows of a data file are deleted, and reads and writes deletion vectors. */
 @NullMarked
 package dev.firn.internal.delete;
 

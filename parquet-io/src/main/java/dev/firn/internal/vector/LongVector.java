@@ -5,8 +5,8 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * 64-bit slots: longs, times and timestamps in microseconds, the raw bits of doubles, and unscaled
- * decimals of up to 18 digits.
+ * 64-bit slots: longs, times and timestamps in the unit of their type, the raw bits of doubles, and
+ * unscaled decimals of up to 18 digits.
  */
 public final class LongVector extends ColumnVector {
   private long[] values = {};

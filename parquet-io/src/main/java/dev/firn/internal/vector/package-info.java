@@ -1,4 +1,4 @@
-/** Rows held column by column in primitive arrays. */
+/** Rows held column by column in primitive arrays, and helpers for the bytes in them. */
 @NullMarked
 package dev.firn.internal.vector;
 

@@ -71,7 +71,7 @@ public final class HistoryJson {
   }
 
   /** All but the snapshots and their log. */
-  static void writeHeads(History history, ObjectNode root) {
+  static void writeHead(History history, ObjectNode root) {
     root.put("last-sequence-number", history.lastSequenceNumber());
     Json.putIfPresent(root, "next-row-id", history.nextRowId());
     root.put(

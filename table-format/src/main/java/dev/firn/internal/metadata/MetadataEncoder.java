@@ -19,7 +19,7 @@ public final class MetadataEncoder {
 
   /** The content of a metadata file, gzipped if the table says so. */
   public synchronized byte[] encode(TableMetadata metadata) throws IOException {
-    String rest = TableMetadataJson.withoutSnapshots(metadata).toString();
+    String rest = TableMetadataJson.writeHead(metadata).toString();
     byte[] json =
         join(
             List.of(

@@ -21,7 +21,7 @@ import java.util.UUID;
  * One version of a table.
  *
  * @param metadataLog earlier versions, oldest first
- * @param otherKeys as JSON, the keys that Firn does not interpret but hands on, such as sort orders
+ * @param otherKeys as JSON, the keys that are handed on whole, such as sort orders and statistics
  */
 public record TableMetadata(
     int formatVersion,

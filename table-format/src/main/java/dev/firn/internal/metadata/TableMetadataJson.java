@@ -154,7 +154,7 @@ public final class TableMetadataJson {
   }
 
   /** All but the snapshots and their log. */
-  static ObjectNode withoutSnapshots(TableMetadata metadata) {
+  static ObjectNode writeHead(TableMetadata metadata) {
     ObjectNode root =
         Json.object()
             .put("format-version", metadata.formatVersion())
@@ -171,7 +171,7 @@ public final class TableMetadataJson {
         .addAll(layout.specs().stream().map(PartitionSpecJson::write).toList());
     metadata.otherKeys().forEach((key, json) -> root.set(key, Json.parse(json)));
     metadata.properties().asMap().forEach(root.putObject("properties")::put);
-    HistoryJson.writeHeads(metadata.history(), root);
+    HistoryJson.writeHead(metadata.history(), root);
     ArrayNode log = root.putArray("metadata-log");
     for (TableMetadata.LogEntry entry : metadata.metadataLog()) {
       log.addObject()

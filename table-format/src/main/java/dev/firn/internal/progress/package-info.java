@@ -1,4 +1,4 @@
-/** What sinks record in a table: who may commit, how far each has come, and completeness. */
+/** What sinks and readers record in a table: who they are, how far each is, and completeness. */
 @NullMarked
 package dev.firn.internal.progress;
 

@@ -1,4 +1,4 @@
-/** The tokens of the small languages that users type. */
+/** Text that users give: tokens, spellings, URLs, small files, and the secrets in them. */
 @NullMarked
 package dev.firn.internal.text;
 
