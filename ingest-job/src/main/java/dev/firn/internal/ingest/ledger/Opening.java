@@ -68,10 +68,24 @@ public record Opening(
       }
       progress.accept("Going on as --accept-loss allows, although " + losses);
     }
+    forgetReplacedTopics(positions, resumption.starts());
     positions.putAll(resumption.starts());
     if (replays || !positions.equals(recorded)) {
       move(main, offsets, positions, resumption.losses().values());
     }
+  }
+
+  /** A topic that was created anew may have fewer partitions, and the table keeps one id for all. */
+  private static void forgetReplacedTopics(Map<Log, Position> positions, Map<Log, Position> starts) {
+    Map<String, String> identities = new HashMap<>();
+    starts.forEach((log, start) -> identities.put(log.topic(), start.identity()));
+    positions
+        .entrySet()
+        .removeIf(
+            old -> {
+              String identity = identities.get(old.getKey().topic());
+              return identity != null && !identity.equals(old.getValue().identity());
+            });
   }
 
   private void settle(Table main, boolean mayLose) throws IOException {

@@ -251,7 +251,7 @@ class TwoCommitsTest {
   @Test
   void pendingRecordsAreGivenUpOnlyByConsent() throws Exception {
     new Run().crashBetweenCommits();
-    long snapshotId = ApacheIceberg.load(directory.resolve("main")).currentSnapshot().snapshotId();
+    long snapshotId = currentSnapshotId();
     Tables alone =
         new Tables(
             "job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
@@ -262,5 +262,30 @@ class TwoCommitsTest {
     new Opening(alone, snapshotId, null, line -> {}).prepare(NO_FEED);
 
     assertThat(alone.resume()).isEqualTo(Map.of(LOG, new Position(2, "id")));
+  }
+
+  @Test
+  void aTopicThatIsCreatedAnewLeavesNoPartitionOfTheOldOneBehind() throws Exception {
+    Log other = new Log("other", 0);
+    Position old = new Position(5, "old");
+    new Opening(plan.tables(), null, null, line -> {})
+        .prepare(
+            recorded -> new Resumption(Map.of(LOG, old, new Log("t", 1), old, other, old), Map.of()));
+
+    acceptNewTopic("new");
+
+    assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(0, "new"), other, old));
+  }
+
+  private void acceptNewTopic(String identity) throws IOException {
+    new Opening(plan.tables(), currentSnapshotId(), null, line -> {})
+        .prepare(
+            recorded ->
+                new Resumption(
+                    Map.of(LOG, new Position(0, identity)), Map.of(LOG, "it is another topic")));
+  }
+
+  private long currentSnapshotId() {
+    return ApacheIceberg.load(directory.resolve("main")).currentSnapshot().snapshotId();
   }
 }
