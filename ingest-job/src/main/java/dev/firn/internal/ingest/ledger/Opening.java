@@ -126,7 +126,15 @@ public record Opening(
                       new Refusal(
                           "The snapshots that were rolled back have expired, and with them the offsets to go back to. Give the job another --name and a --start"));
       if (tables.isOwn(removed)) {
-        Offsets.starts(removed).forEach(move);
+        // An accepted loss may have set a log back, and its earlier offsets mean nothing now.
+        Offsets.starts(removed)
+            .forEach(
+                (log, start) -> {
+                  Position at = positions.get(log);
+                  if (at != null && start <= at.offset()) {
+                    move.accept(log, start);
+                  }
+                });
       }
       id = removed.parentId();
     }

@@ -277,6 +277,21 @@ class TwoCommitsTest {
     assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(0, "new"), other, old));
   }
 
+  @Test
+  void aReplayFromBeforeATopicWasCreatedAnewSkipsNoneOfItsRecords() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long kept = currentSnapshotId();
+    run.commitTwoRecords();
+    acceptNewTopic("new");
+    long last = currentSnapshotId();
+    ApacheIceberg.load(directory.resolve("main")).manageSnapshots().rollbackTo(kept).commit();
+
+    new Opening(plan.tables(), null, last, line -> {}).prepare(NO_FEED);
+
+    assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(0, "new")));
+  }
+
   private void acceptNewTopic(String identity) throws IOException {
     new Opening(plan.tables(), currentSnapshotId(), null, line -> {})
         .prepare(
