@@ -105,7 +105,7 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
     }
 
     @Override
-    public SplitEnumerator<Assignment, Boolean> enumerator(
+    public SplitEnumerator<Assignment, Boolean> createEnumerator(
         SplitEnumeratorContext<Assignment> context) {
       return new Enumerator(
           context,

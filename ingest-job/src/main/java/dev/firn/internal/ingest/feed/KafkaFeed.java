@@ -183,7 +183,7 @@ public record KafkaFeed(Topics topics, Instant start, boolean isBounded) impleme
     }
 
     @Override
-    public SplitEnumerator<Assignment, Boolean> enumerator(
+    public SplitEnumerator<Assignment, Boolean> createEnumerator(
         SplitEnumeratorContext<Assignment> context) {
       return new Enumerator(context, this::look, discovery);
     }

@@ -11,18 +11,10 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A source whose checkpoints hold nothing, so that any savepoint fits any job. */
 interface StatelessSource extends Source<Event, Assignment, Boolean> {
-  SplitEnumerator<Assignment, Boolean> enumerator(SplitEnumeratorContext<Assignment> context);
-
-  @Override
-  default SplitEnumerator<Assignment, Boolean> createEnumerator(
-      SplitEnumeratorContext<Assignment> context) {
-    return enumerator(context);
-  }
-
   @Override
   default SplitEnumerator<Assignment, Boolean> restoreEnumerator(
-      SplitEnumeratorContext<Assignment> context, Boolean nothing) {
-    return enumerator(context);
+      SplitEnumeratorContext<Assignment> context, Boolean nothing) throws Exception {
+    return createEnumerator(context);
   }
 
   @Override
