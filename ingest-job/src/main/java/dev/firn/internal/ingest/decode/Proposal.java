@@ -38,8 +38,8 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
     StructType columns = joint.columns;
     Map<Message, String> reasons = new HashMap<>(joint.reasons);
     // A bad message may have outvoted a good one, or used up the limit, before it was found out.
-    // The good one then fails in another way under the final columns. Runaways are long, so go
-    // last.
+    // The good one then fails in another way under the final columns. Short ones are tried first,
+    // since a runaway is long.
     Map<Message, String> now =
         tryOut(decoding, columns, messages.stream().filter(reasons::containsKey).toList());
     reasons.keySet().retainAll(now.keySet());

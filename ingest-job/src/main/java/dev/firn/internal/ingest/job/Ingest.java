@@ -51,9 +51,9 @@ public final class Ingest {
       throws IOException {
     flags.check();
     TableAddress address = TableFlags.table(flags.table, flags.catalog);
-    TableAddress second =
+    TableAddress quarantine =
         flags.quarantine == null ? null : TableFlags.table(flags.quarantine, flags.catalog);
-    if (address.equals(second)) {
+    if (address.equals(quarantine)) {
       throw new FirnException("--quarantine must be another table than --table");
     }
     Feed feed = flags.feed.feed(address);
@@ -74,7 +74,7 @@ public final class Ingest {
             address,
             sink.tableUuid(),
             sink.commit().retryPolicy(),
-            second == null ? null : Quarantine.openOrCreate(second));
+            quarantine == null ? null : Quarantine.openOrCreate(quarantine));
     new Opening(tables, flags.acceptedLoss, flags.acceptedReplay, progress).prepare(feed);
 
     if (flags.parallelism != null) {

@@ -83,7 +83,7 @@ public final class Ledger implements Rider {
   }
 
   /** The entries so far belong to this checkpoint's batch. */
-  public void close(long checkpointId) {
+  public void endBatch(long checkpointId) {
     if (!received.isEmpty()) {
       pending.put(checkpointId, Entry.sum(received));
       received.clear();

@@ -86,7 +86,7 @@ final class LedgerOperator extends AbstractStreamOperator<Void>
       throws Exception {
     if (!ended) {
       lastCheckpointId = checkpointId;
-      requireNonNull(ledger).close(checkpointId);
+      requireNonNull(ledger).endBatch(checkpointId);
       requireNonNull(committer)
           .commit(checkpointId, watermark, isBounded || options.getCheckpointType().isSavepoint());
     }
@@ -96,7 +96,7 @@ final class LedgerOperator extends AbstractStreamOperator<Void>
   @Override
   public void endInput() throws Exception {
     ended = true;
-    requireNonNull(ledger).close(lastCheckpointId + 1);
+    requireNonNull(ledger).endBatch(lastCheckpointId + 1);
     requireNonNull(committer).finish(lastCheckpointId + 1);
     ledger.finish();
   }

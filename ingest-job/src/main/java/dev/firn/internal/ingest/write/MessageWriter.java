@@ -36,7 +36,7 @@ final class MessageWriter implements Closeable {
   private final Table table;
   private final Evolver evolver;
   private final Cursors cursors;
-  private final @Nullable QuarantineFiles quarantine;
+  private final @Nullable QuarantineFiles quarantineFiles;
   private final List<Message> held = new ArrayList<>();
   private final List<WriteResult> results = new ArrayList<>();
   private RowFiles rows;
@@ -57,19 +57,19 @@ final class MessageWriter implements Closeable {
     this.subtask = subtask;
     this.cursors = cursors;
     checkpointId = lastCheckpointId + 1;
-    Quarantine second = plan.tables().quarantine();
+    Quarantine quarantine = plan.tables().quarantine();
     this.resources =
-        second == null ? resources : resources.share(1 - QUARANTINE_SHARE, 1 - QUARANTINE_SHARE);
+        quarantine == null ? resources : resources.share(1 - QUARANTINE_SHARE, 1 - QUARANTINE_SHARE);
     table = plan.tables().open();
     evolver = new Evolver(plan, table);
     rows = open(table.metadata());
-    quarantine =
-        second == null
+    quarantineFiles =
+        quarantine == null
             ? null
             : new QuarantineFiles(
-                second,
+                quarantine,
                 plan.tables().address().toString(),
-                names(second.uuid()),
+                names(quarantine.uuid()),
                 resources.share(QUARANTINE_SHARE, QUARANTINE_SHARE));
   }
 
@@ -96,7 +96,7 @@ final class MessageWriter implements Closeable {
   List<Report> flush(long nextCheckpointId) throws IOException {
     settleHeld();
     results.addAll(rows.flush(subtask));
-    List<DataFile> quarantined = quarantine == null ? List.of() : quarantine.flush();
+    List<DataFile> quarantined = quarantineFiles == null ? List.of() : quarantineFiles.flush();
     List<DataFile> written =
         results.stream().flatMap(result -> result.files().dataFiles().stream()).toList();
     Entry entry =
@@ -120,7 +120,7 @@ final class MessageWriter implements Closeable {
 
   @Override
   public void close() throws IOException {
-    try (quarantine) {
+    try (quarantineFiles) {
       rows.close();
     }
   }
@@ -155,10 +155,10 @@ final class MessageWriter implements Closeable {
   }
 
   private void setAside(Message message, String reason) throws IOException {
-    if (quarantine == null) {
+    if (quarantineFiles == null) {
       throw Refusal.of(message, reason);
     }
-    quarantine.add(message, reason);
+    quarantineFiles.add(message, reason);
   }
 
   private RowFiles open(TableMetadata current) {

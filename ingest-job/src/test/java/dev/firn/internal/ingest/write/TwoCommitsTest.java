@@ -123,7 +123,7 @@ class TwoCommitsTest {
         ledger.add(sent.entry());
         committer.add(sent.result());
       }
-      ledger.close(checkpointId);
+      ledger.endBatch(checkpointId);
       committer.commit(checkpointId, WatermarkRule.NONE, true);
     }
 
