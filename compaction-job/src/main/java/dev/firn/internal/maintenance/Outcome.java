@@ -28,7 +28,7 @@ public record Outcome(
     @Nullable String culprit) {
   private static final int MAX_FAILURE_LENGTH = 4_000;
 
-  public static Outcome failed(long id, Exception cause) {
+  static Outcome failed(long id, Exception cause) {
     String text = Journal.describe(cause);
     return new Outcome(
         id,

@@ -84,7 +84,7 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     }
   }
 
-  public void appendText(CheckedColumn column, String spelled) {
+  void appendText(CheckedColumn column, String spelled) {
     String text = spelled.strip();
     TimeText time = TimeText.parse(text);
     // Digits alone may be a date as well as an epoch number, and a stated unit says which.

@@ -22,22 +22,22 @@ import java.util.TreeMap;
  *
  * @param run tells a committer its own record from another's
  */
-public record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
-  public static final String SUMMARY_KEY = "firn.ingest.offsets";
+record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
+  static final String SUMMARY_KEY = "firn.ingest.offsets";
   private static final String PREFIX = "firn.ingest.offsets.";
 
-  public Offsets {
+  Offsets {
     positions = Collections.unmodifiableMap(new TreeMap<>(positions));
   }
 
-  public static Optional<Offsets> read(TableMetadata table, String job) {
+  static Optional<Offsets> read(TableMetadata table, String job) {
     return Stamp.readRecord(
         table.properties(),
         PREFIX + job,
         (stamp, node) -> new Offsets(stamp, Json.text(node, "run"), positions(node)));
   }
 
-  public static Map<Log, Position> positionsOf(Optional<Offsets> offsets) {
+  static Map<Log, Position> positionsOf(Optional<Offsets> offsets) {
     return offsets.map(Offsets::positions).orElse(Map.of());
   }
 

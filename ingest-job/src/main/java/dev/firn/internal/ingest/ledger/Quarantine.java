@@ -30,7 +30,7 @@ import java.util.Optional;
 /** The table for the records that cannot be stored. Several jobs can share one. */
 public record Quarantine(TableAddress address, String uuid, WriteTarget target)
     implements Serializable {
-  public static final StructType COLUMNS =
+  private static final StructType COLUMNS =
       StructType.of(
           Field.required(1, "kafka_topic", PrimitiveType.STRING),
           Field.required(2, "kafka_partition", PrimitiveType.INT),

@@ -9,7 +9,7 @@ import java.io.IOException;
 
 /** A stretch of a log, from an offset up to the position that follows it. */
 public record Span(long from, Position to) {
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return from == to.offset();
   }
 
@@ -28,12 +28,12 @@ public record Span(long from, Position to) {
     return new Span(from, next.to);
   }
 
-  public static void write(DataOutput out, Span span) throws IOException {
+  static void write(DataOutput out, Span span) throws IOException {
     out.writeLong(span.from);
     Position.write(out, span.to);
   }
 
-  public static Span read(DataInput in) throws IOException {
+  static Span read(DataInput in) throws IOException {
     return new Span(in.readLong(), Position.read(in));
   }
 }

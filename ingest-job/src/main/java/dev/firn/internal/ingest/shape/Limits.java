@@ -10,7 +10,7 @@ import java.io.Serializable;
  * @param depth the levels of objects and arrays, of which the record itself is the first
  */
 public record Limits(int columns, int depth, int messageBytes) implements Serializable {
-  public FirnException tooManyColumns() {
+  FirnException tooManyColumns() {
     return new FirnException(
         "The table would have more than "
             + columns
