@@ -36,6 +36,10 @@ public record FileGroup(Stamp read, List<FileTask> inputs, Reason reason) {
     inputs = List.copyOf(inputs);
   }
 
+  public static int countFiles(List<FileGroup> groups) {
+    return groups.stream().mapToInt(group -> group.inputs.size()).sum();
+  }
+
   public List<String> locations() {
     return inputs.stream().map(input -> input.file().location()).toList();
   }

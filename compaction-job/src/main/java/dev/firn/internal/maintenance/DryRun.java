@@ -3,7 +3,6 @@ package dev.firn.internal.maintenance;
 import dev.firn.FirnException;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.clustering.ManifestClustering;
-import dev.firn.internal.compaction.CompactionPlanner;
 import dev.firn.internal.compaction.DeadDeletes;
 import dev.firn.internal.compaction.FileGroup;
 import dev.firn.internal.conversion.Backlog;
@@ -25,10 +24,8 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** Says what each task would do to the tables as they are now, and why. It changes nothing. */
 public final class DryRun {
@@ -138,29 +135,21 @@ public final class DryRun {
   }
 
   private void describeCompaction() throws IOException {
-    Backlog backlog = Backlog.of(table, Long.MAX_VALUE);
-    List<FileGroup> groups =
-        CompactionPlanner.plan(
+    CompactionPlan plan =
+        CompactionPlan.of(
             table,
             settings.compaction(),
+            Backlog.of(table, Long.MAX_VALUE),
             file -> !dropped.test(file.file()),
-            backlog.cheaperToRewrite(),
             now);
-    Set<String> rewritten =
-        groups.stream().flatMap(group -> group.locations().stream()).collect(Collectors.toSet());
-    int converted =
-        backlog
-            .groups(
-                file -> !dropped.test(file.file()) && !rewritten.contains(file.file().location()))
-            .stream()
-            .mapToInt(group -> group.inputs().size())
-            .sum();
+    List<FileGroup> groups = plan.rewrites();
+    int converted = FileGroup.countFiles(plan.conversions());
     if (converted > 0) {
       out.accept("Would convert the equality deletes of " + converted + " files.");
     }
     out.accept(
         "Would compact "
-            + groups.stream().mapToInt(group -> group.inputs().size()).sum()
+            + FileGroup.countFiles(groups)
             + " files in "
             + groups.size()
             + " groups.");

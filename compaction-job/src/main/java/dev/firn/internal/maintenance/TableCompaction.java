@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -85,14 +84,12 @@ final class TableCompaction {
             ? Backlog.of(table, options.once() ? firstSequenceNumber : Long.MAX_VALUE)
             : Backlog.none();
     boolean wasIdle = isIdle();
-    Predicate<FileTask> available = file -> isAvailable(file, now, causes);
-    List<FileGroup> rewrites =
-        CompactionPlanner.plan(table, options, available, backlog.cheaperToRewrite(), now);
-    start(rewrites, assign, "compacting");
-    List<FileGroup> conversions = backlog.groups(available);
-    start(conversions, assign, "converting the equality deletes of");
-    if (!conversions.isEmpty()) {
-      conversion = new TableConversion(conversions, Set.copyOf(assigned.keySet()), now);
+    CompactionPlan plan =
+        CompactionPlan.of(table, options, backlog, file -> isAvailable(file, now, causes), now);
+    start(plan.rewrites(), assign, "compacting");
+    start(plan.conversions(), assign, "converting the equality deletes of");
+    if (!plan.conversions().isEmpty()) {
+      conversion = new TableConversion(plan.conversions(), Set.copyOf(assigned.keySet()), now);
     }
     causes.forEach(cause -> journal.failed(Task.COMPACTION, cause));
     setAside.values().removeIf(failure -> !options.once() && failure.retryAt.isBefore(now));
@@ -114,7 +111,7 @@ final class TableCompaction {
     journal.progress(
         what
             + " "
-            + groups.stream().mapToInt(group -> group.inputs().size()).sum()
+            + FileGroup.countFiles(groups)
             + " files of "
             + Sizes.format(groups.stream().mapToLong(FileGroup::bytes).sum())
             + " in "
@@ -225,8 +222,7 @@ final class TableCompaction {
         return false;
       }
     }
-    // A single run leaves what is appended or deleted while it works, or it would never end beside
-    // a sink.
+    // A single run leaves what is appended or deleted meanwhile, or a sink would keep it going.
     return !underWay.contains(task.file().location())
         && (!options.once()
             || task.sequenceNumber() <= firstSequenceNumber
