@@ -54,7 +54,7 @@ public final class CompactionPlanner {
    */
   public record Options(boolean once, boolean rewriteOutdated) implements Serializable {}
 
-  private record Scope(int specId, Partition partition) {}
+  private record PartitionKey(int specId, Partition partition) {}
 
   private final TableMetadata table;
   private final Options options;
@@ -65,10 +65,10 @@ public final class CompactionPlanner {
   private final Storage storage;
   private final FileAges ages;
   private final Set<String> mostlyDeleted;
-  private final Map<Scope, List<FileTask>> candidates = new LinkedHashMap<>();
+  private final Map<PartitionKey, List<FileTask>> candidates = new LinkedHashMap<>();
 
-  /** Apart from those of a final pass. */
-  private final Map<Scope, FileTask> newest = new HashMap<>();
+  /** The newest file of each partition, apart from those that a final pass wrote. */
+  private final Map<PartitionKey, FileTask> newest = new HashMap<>();
 
   private final List<FileGroup> groups = new ArrayList<>();
   private int held;
@@ -131,56 +131,56 @@ public final class CompactionPlanner {
             task -> {
               consider(task, available);
               if (held >= MAX_FILES) {
-                pack(read);
+                packCandidates(read);
               }
               return groups.isEmpty();
             });
-    pack(read);
+    packCandidates(read);
     groups.sort(Comparator.comparingLong(FileGroup::bytes).reversed());
     return groups;
   }
 
   private void consider(FileTask task, Predicate<FileTask> available) {
     DataFile file = task.file();
-    Scope scope = new Scope(file.specId(), file.partition());
+    PartitionKey key = new PartitionKey(file.specId(), file.partition());
     FileTask slim = task.withFile(file.withoutMetrics());
     if (!GroupRewriter.isOfFinalPass(file)) {
       newest.merge(
-          scope, slim, BinaryOperator.maxBy(Comparator.comparingLong(FileTask::sequenceNumber)));
+          key, slim, BinaryOperator.maxBy(Comparator.comparingLong(FileTask::sequenceNumber)));
     }
     if (isReadable(file)
         && (packer.isSmall(file.sizeBytes()) || whyDue(task, true).isPresent())
         && available.test(task)) {
-      candidates.computeIfAbsent(scope, unused -> new ArrayList<>()).add(slim);
+      candidates.computeIfAbsent(key, unused -> new ArrayList<>()).add(slim);
       held += 1 + task.deletes().size();
     }
   }
 
-  private void pack(Stamp read) {
+  private void packCandidates(Stamp read) {
     // Files that move to another spec are pooled, since their partitions may merge there.
     List<FileTask> moving = new ArrayList<>();
     candidates.forEach(
-        (scope, files) -> {
+        (key, files) -> {
           if (files.size() == 1 && whyDue(files.get(0), true).isEmpty()) {
             return;
           }
           files.sort(Comparator.comparingLong(FileTask::sequenceNumber));
-          boolean settled = isComplete(files.get(0).file()) || isQuiet(scope);
-          if (scope.specId() != table.spec().specId() && (settled || options.once())) {
+          boolean settled = isComplete(files.get(0).file()) || isQuiet(key);
+          if (key.specId() != table.spec().specId() && (settled || options.once())) {
             moving.addAll(files);
           } else {
-            pack(read, files, settled);
+            packPartition(read, files, settled);
           }
         });
-    pack(read, moving, false, file -> Optional.of(FileGroup.Reason.OUTDATED));
+    addGroups(read, moving, false, file -> Optional.of(FileGroup.Reason.OUTDATED));
     candidates.clear();
     held = 0;
   }
 
-  private void pack(Stamp read, List<FileTask> files, boolean settled) {
+  private void packPartition(Stamp read, List<FileTask> files, boolean settled) {
     Function<FileTask, Optional<FileGroup.Reason>> due =
         file -> whyDue(file, settled || options.once());
-    pack(
+    addGroups(
         read,
         files.stream()
             .filter(file -> packer.isSmall(file.file().sizeBytes()) || due.apply(file).isPresent())
@@ -189,7 +189,7 @@ public final class CompactionPlanner {
         due);
   }
 
-  private void pack(
+  private void addGroups(
       Stamp read,
       List<FileTask> files,
       boolean settled,
@@ -199,8 +199,8 @@ public final class CompactionPlanner {
     }
   }
 
-  private boolean isQuiet(Scope scope) {
-    FileTask last = newest.get(scope);
+  private boolean isQuiet(PartitionKey key) {
+    FileTask last = newest.get(key);
     return last == null || ages.isOld(last.file(), last.sequenceNumber());
   }
 
