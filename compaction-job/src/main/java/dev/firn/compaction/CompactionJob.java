@@ -24,6 +24,13 @@ import org.jspecify.annotations.Nullable;
  * keeps no state: each round starts from the table.
  *
  * <pre>{@code
+ * CompactionJob.forTable(FirnTable.at("/lake/events")).interval(Duration.ofMinutes(5)).submit(env);
+ * }</pre>
+ *
+ * <p>Each setting changes this object and returns it, and is checked by {@link #submit}. The job
+ * also runs without any code:
+ *
+ * <pre>{@code
  * flink run firn-compaction-job-bundle.jar --table /lake/events --interval 5min
  * }</pre>
  */
@@ -42,6 +49,7 @@ public final class CompactionJob {
     this.scope = scope;
   }
 
+  /** For one table of format v2 or v3, which must exist when the job is submitted. */
   public static CompactionJob forTable(FirnTable table) {
     return new CompactionJob(Scope.ofTable(TableAddress.of(table.options())));
   }
@@ -52,13 +60,21 @@ public final class CompactionJob {
   }
 
   /**
-   * The same for a namespace with the options of {@link FirnTable#of}, less {@code catalog-table}.
+   * For every table in a catalog's database or a directory, including those that are created later.
+   *
+   * @param options those of {@link FirnTable#of} without {@code catalog-table}, in which either
+   *     {@code catalog-database} or {@code path} names the namespace
+   * @throws FirnException if an option is unknown, missing or wrong
    */
   public static CompactionJob forNamespace(Map<String, String> options) {
     return new CompactionJob(Scope.ofNamespace(options));
   }
 
-  /** Whether to do all that can be done now, and end. By default the job runs until cancelled. */
+  /**
+   * Whether to do all that can be done now, and end. By default the job runs until cancelled, and
+   * tries a failed task again later. A single run does the rest and then fails with the causes, or
+   * returns its totals as the job's accumulators.
+   */
   public CompactionJob once(boolean oneRound) {
     once = oneRound;
     return this;
@@ -70,26 +86,37 @@ public final class CompactionJob {
     return this;
   }
 
-  /** Whether full-size files move to the current partitioning and sort order too. */
+  /**
+   * Whether full-size files move to the current partitioning and sort order too, and every file
+   * that has deletes is rewritten. Off by default.
+   */
   public CompactionJob rewriteOutdated(boolean enabled) {
     rewriteOutdated = enabled;
     return this;
   }
 
-  /** Keeps this many snapshots whatever their age, overriding the table's property. */
+  /**
+   * Keeps this many snapshots of each branch whatever their age, unless the branch has a setting of
+   * its own. By default the table's {@code history.expire.min-snapshots-to-keep}, or one.
+   */
   public CompactionJob retainLast(int snapshots) {
     retainLast = snapshots;
     return this;
   }
 
-  /** Expires snapshots of this age, overriding the table's property. */
+  /**
+   * Expires snapshots of this age, unless their branch has a setting of its own, and deletes the
+   * files that only they use. By default the table's {@code history.expire.max-snapshot-age-ms}, or
+   * five days.
+   */
   public CompactionJob expireOlderThan(Duration age) {
     expireOlderThan = age;
     return this;
   }
 
   /**
-   * Drops the rows of partitions whose time ended this long ago, overriding the table's property.
+   * Drops the rows of partitions whose time ended this long ago. By default the table's {@code
+   * firn.partition.max-age-ms}, or never.
    */
   public CompactionJob dropPartitionsOlderThan(Duration age) {
     dropPartitionsOlderThan = age;
@@ -97,8 +124,9 @@ public final class CompactionJob {
   }
 
   /**
-   * Deletes files of this age that nothing refers to, whoever wrote them. By default only Firn's
-   * own are deleted, after three days; they are never deleted within a day.
+   * Deletes files of this age that nothing refers to, whoever wrote them. Keep it above the time
+   * for which another engine may hold files that it has yet to commit. By default only Firn's own
+   * are deleted, after three days; those are never deleted within a day.
    */
   public CompactionJob orphansOlderThan(Duration age) {
     orphansOlderThan = age;
@@ -107,7 +135,8 @@ public final class CompactionJob {
 
   /**
    * Submits the job. Files are rewritten at the environment's parallelism. The environment is set
-   * to streaming mode without checkpoints, so give the job one of its own.
+   * to streaming mode without checkpoints, so give the job one of its own. Unless it has a restart
+   * strategy, a job that runs until cancelled gets one with exponential delays.
    *
    * @throws FirnException if a setting is wrong, or the table cannot be changed
    */
@@ -126,7 +155,12 @@ public final class CompactionJob {
         false);
   }
 
-  /** Takes {@code --table} or {@code --namespace}, and the other flags of {@code firn maintain}. */
+  /**
+   * Runs the job for {@code flink run}.
+   *
+   * @param args {@code --table} or {@code --namespace}, and the other flags of {@code firn maintain}
+   * @throws FirnException if a flag is wrong, or the table cannot be changed
+   */
   public static void main(String[] args) throws Exception {
     MaintenanceFlags flags = MaintenanceFlags.parse(args);
     if (flags.isDryRun()) {

@@ -1,5 +1,6 @@
 package dev.firn.ingest;
 
+import dev.firn.FirnException;
 import dev.firn.PublicApi;
 import dev.firn.internal.flink.Flags;
 import dev.firn.internal.ingest.job.Ingest;
@@ -7,8 +8,8 @@ import dev.firn.internal.ingest.job.IngestFlags;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /**
- * A Flink job that takes Kafka topics into a table, exactly once. It creates and evolves the table,
- * sets bad records aside, and resumes from the table alone.
+ * A Flink job that takes Kafka topics or a file of JSON Lines into a table, exactly once. It creates
+ * and evolves the table, sets bad records aside, and resumes from the table alone.
  *
  * <pre>{@code
  * flink run firn-ingest-job-bundle.jar --topic clicks --bootstrap-servers kafka:9092 \
@@ -19,7 +20,14 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 public final class IngestJob {
   private IngestJob() {}
 
-  /** Takes the flags of {@code firn ingest}. */
+  /**
+   * Runs the job for {@code flink run}. Missing tables are created first, which may have to wait
+   * for records from which to take the columns.
+   *
+   * @param args the flags of {@code firn ingest}
+   * @throws FirnException if a flag is wrong or does not suit the table, or if going on from the
+   *     table's offsets would lose or repeat records
+   */
   public static void main(String[] args) throws Exception {
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
     env.execute(
