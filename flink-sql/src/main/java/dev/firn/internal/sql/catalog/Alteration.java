@@ -1,32 +1,18 @@
 package dev.firn.internal.sql.catalog;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Attempt;
-import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.evolution.Evolution;
-import dev.firn.internal.evolution.FieldChanges;
-import dev.firn.internal.flink.KnownProperties;
-import dev.firn.internal.manifest.ManifestFile;
-import dev.firn.internal.manifest.ManifestReader;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.schema.Column;
-import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sql.SqlOptions;
 import dev.firn.internal.sql.SqlTable;
-import dev.firn.internal.table.Table;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
@@ -36,53 +22,7 @@ import org.apache.flink.table.catalog.TableChange;
  * What ALTER TABLE says. It goes by the changes, since the altered table would undo those that
  * others have made meanwhile.
  */
-public record Alteration(ResolvedCatalogTable altered, List<TableChange> changes) {
-  static void commit(Table table, Consumer<Evolution> change) throws IOException {
-    // Of the attempts so far. One whose outcome was unknown may have landed, and a column cannot be
-    // added twice.
-    Set<Schema> newSchemas = new HashSet<>();
-    CommitLoop.commit(
-        table,
-        attempt -> {
-          Schema before = attempt.base().schema();
-          if (newSchemas.contains(before)) {
-            return;
-          }
-          Evolution evolution = new Evolution(attempt.base());
-          change.accept(evolution);
-          evolution.checkReferences(before);
-          checkDeletes(attempt, evolution.result().schema());
-          followColumnMetrics(evolution, before);
-          TableDefinition.checkWritable(evolution.result());
-          attempt.redefine(evolution.updates());
-          Optional.of(evolution.result().schema())
-              .filter(after -> !after.equals(before))
-              .ifPresent(newSchemas::add);
-        });
-  }
-
-  /** Flink's own RENAME takes neither a field of a struct nor a column of PARTITIONED BY. */
-  public static void rename(Table table, List<String> path, String newName) throws IOException {
-    commit(
-        table,
-        evolution -> {
-          if (VirtualColumns.of(evolution.result().properties())
-              .mayUse(path.get(path.size() - 1))) {
-            throw new FirnException(
-                "A computed column or the watermark uses '"
-                    + String.join(".", path)
-                    + "'. Drop that first");
-          }
-          if (path.size() == 1 && VirtualColumns.of(evolution.result().properties()).has(newName)) {
-            throw new FirnException("The table already has a column '" + newName + "'");
-          }
-          Schema schema = evolution.result().schema();
-          evolution.schema(
-              (StructType) FieldChanges.rename(schema.struct(), path, newName),
-              schema.identifierFieldIds());
-        });
-  }
-
+record Alteration(ResolvedCatalogTable altered, List<TableChange> changes) {
   void applyTo(Evolution table) {
     Map<String, String> set = new HashMap<>();
     Set<String> reset = new HashSet<>();
@@ -100,31 +40,6 @@ public record Alteration(ResolvedCatalogTable altered, List<TableChange> changes
       changeSchema(table, ofSchema);
     }
     changeOptions(table, set, reset);
-  }
-
-  /** Apache Iceberg cannot apply an equality delete whose column is gone. */
-  private static void checkDeletes(Attempt attempt, Schema after) throws IOException {
-    List<Column> dropped =
-        attempt.base().schema().columns().stream()
-            .filter(column -> after.column(column.id()).isEmpty())
-            .toList();
-    if (dropped.isEmpty()) {
-      return;
-    }
-    ManifestReader.forEachLive(
-        attempt.storage(),
-        attempt.base().layout(),
-        attempt.mainManifests().stream().filter(ManifestFile::holdsDeletes).toList(),
-        entry -> {
-          for (Column column : dropped) {
-            if (requireNonNull(entry.deletes()).equalityIds().contains(column.id())) {
-              throw new FirnException(
-                  "Cannot drop column '"
-                      + column.name()
-                      + "' while equality deletes use it. CALL sys.compact first");
-            }
-          }
-        });
   }
 
   private void changeOptions(Evolution table, Map<String, String> set, Set<String> reset) {
@@ -187,29 +102,5 @@ public record Alteration(ResolvedCatalogTable altered, List<TableChange> changes
     table.schema(struct, key);
     DeclaredTypes.store(table, SqlTable.rowType(declared));
     VirtualColumns.store(table, declared);
-  }
-
-  /**
-   * These properties name their columns, and other engines refuse one for a column that is not
-   * there.
-   */
-  private static void followColumnMetrics(Evolution table, Schema before) {
-    for (Column column : before.columns()) {
-      String key = KnownProperties.COLUMN_METRICS + column.name();
-      table
-          .result()
-          .properties()
-          .get(key)
-          .ifPresent(
-              mode ->
-                  table.properties(
-                      table
-                          .result()
-                          .schema()
-                          .column(column.id())
-                          .map(now -> Map.of(KnownProperties.COLUMN_METRICS + now.name(), mode))
-                          .orElse(Map.of()),
-                      key::equals));
-    }
   }
 }

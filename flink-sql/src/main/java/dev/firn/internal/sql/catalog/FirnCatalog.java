@@ -201,7 +201,7 @@ final class FirnCatalog extends LimitedCatalog {
       Io.run(
           address,
           () ->
-              Alteration.commit(
+              Redefinition.commit(
                   address.open(), new Alteration((ResolvedCatalogTable) table, changes)::applyTo));
     }
   }

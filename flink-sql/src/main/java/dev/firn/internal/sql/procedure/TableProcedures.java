@@ -4,8 +4,8 @@ import dev.firn.FirnException;
 import dev.firn.internal.adopt.Adoption;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.sql.catalog.Alteration;
 import dev.firn.internal.sql.catalog.Lake;
+import dev.firn.internal.sql.catalog.Redefinition;
 import dev.firn.internal.storage.Locations;
 import java.io.IOException;
 import java.util.List;
@@ -60,7 +60,7 @@ public final class TableProcedures {
       if (Procedures.given(newName, "new_name").isBlank()) {
         throw new FirnException("A column needs a name");
       }
-      Alteration.rename(
+      Redefinition.renameColumn(
           Procedures.open(lake, table),
           TableName.levels(Procedures.given(column, "column_name")),
           newName);
