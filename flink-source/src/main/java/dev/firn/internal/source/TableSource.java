@@ -69,12 +69,8 @@ public final class TableSource
   public int inferParallelism(Context context) {
     int most = context.getParallelismInferenceUpperBound();
     try {
-      return TableRead.estimate(
-              plan.table(),
-              plan.table().open().metadata(),
-              plan.range(),
-              plan.query().schema(),
-              plan.query().filter())
+      return new ReadSize(plan.table(), plan.table().open().metadata(), plan.range())
+          .estimate(plan.query().schema(), plan.query().filter())
           .map(
               found ->
                   Math.max(

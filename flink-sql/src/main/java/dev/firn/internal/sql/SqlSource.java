@@ -188,7 +188,7 @@ final class SqlSource
                             .getClass()
                             .getSimpleName()
                             .equals("Count1AggFunction"));
-    count = countsAllRows ? read.exactRowCount().orElse(null) : null;
+    count = countsAllRows ? read.size().exactRowCount(read.schema()).orElse(null) : null;
     if (count != null) {
       rowType = (RowType) producedType.getLogicalType();
     }
@@ -200,7 +200,8 @@ final class SqlSource
     if (count != null) {
       return new TableStats(1);
     }
-    return read.estimate(schema, filter)
+    return read.size()
+        .estimate(schema, filter)
         .map(
             estimate ->
                 new TableStats(Math.min(limit, estimate.rows()), distinctCounts(estimate.rows())))
