@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class EnumeratorMetrics {
   private volatile List<Split> unassigned = List.of();
   private volatile long lastDiscoveryNanos = System.nanoTime();
-  private volatile @Nullable Lineage lineage;
+  private volatile @Nullable Ancestry ancestry;
   private volatile @Nullable ReadStart emitted;
 
   EnumeratorMetrics(SplitEnumeratorMetricGroup group, String tableName) {
@@ -34,7 +34,7 @@ final class EnumeratorMetrics {
   }
 
   void planned(SplitPlanner.Step step) {
-    lineage = step.lineage();
+    ancestry = step.ancestry();
     if (!step.splits().isEmpty()) {
       lastDiscoveryNanos = System.nanoTime();
     }
@@ -47,7 +47,7 @@ final class EnumeratorMetrics {
 
   /** Oldest first. */
   private List<Snapshot> unfinished() {
-    Lineage known = lineage;
+    Ancestry known = ancestry;
     ReadStart start = emitted;
     return known == null || start == null ? List.of() : known.find(start).orElse(List.of());
   }

@@ -10,12 +10,12 @@ import java.util.Optional;
 
 /** Where a read starts if it has no state. */
 sealed interface Origin extends Serializable {
-  ReadStart resolve(Lineage lineage);
+  ReadStart resolve(Ancestry ancestry);
 
   /** At a snapshot that was chosen when the job was built. */
   record Fixed(ReadStart start) implements Origin {
     @Override
-    public ReadStart resolve(Lineage lineage) {
+    public ReadStart resolve(Ancestry ancestry) {
       return start;
     }
   }
@@ -23,11 +23,11 @@ sealed interface Origin extends Serializable {
   /** Wherever a tag points. */
   record AtTag(ReadStart.Kind kind, String tag) implements Origin {
     @Override
-    public ReadStart resolve(Lineage lineage) {
+    public ReadStart resolve(Ancestry ancestry) {
       return new ReadStart(
           kind,
           new SnapshotChoice(null, tag, null)
-              .find(lineage.table())
+              .find(ancestry.table())
               .map(Snapshot::snapshotId)
               .orElse(null));
     }
@@ -36,18 +36,18 @@ sealed interface Origin extends Serializable {
   /** With the first snapshot that was committed at this time or later. */
   record AtTime(long millis) implements Origin {
     @Override
-    public ReadStart resolve(Lineage lineage) {
-      List<Snapshot> ancestors = lineage.ancestors();
+    public ReadStart resolve(Ancestry ancestry) {
+      List<Snapshot> ancestors = ancestry.ancestors();
       Optional<Snapshot> before =
           ancestors.stream().filter(snapshot -> snapshot.timestampMillis() < millis).findFirst();
       if (before.isPresent() || ancestors.isEmpty()) {
         return before.map(ReadStart::after).orElse(ReadStart.BEGINNING);
       }
       Snapshot oldest = ancestors.get(ancestors.size() - 1);
-      if (oldest.timestampMillis() > millis && !lineage.isComplete()) {
+      if (oldest.timestampMillis() > millis && !ancestry.isComplete()) {
         throw new PositionLostException(
             "Cannot read "
-                + lineage.table().location()
+                + ancestry.table().location()
                 + " from "
                 + Instant.ofEpochMilli(millis)
                 + ": the snapshots before "
@@ -64,8 +64,8 @@ sealed interface Origin extends Serializable {
     EARLIEST;
 
     @Override
-    public ReadStart resolve(Lineage lineage) {
-      List<Snapshot> ancestors = lineage.ancestors();
+    public ReadStart resolve(Ancestry ancestry) {
+      List<Snapshot> ancestors = ancestry.ancestors();
       if (ancestors.isEmpty()) {
         return ReadStart.BEGINNING;
       }

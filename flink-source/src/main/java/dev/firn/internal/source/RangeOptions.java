@@ -152,10 +152,10 @@ final class RangeOptions {
                         .get(END_TAG)
                         .flatMap(tag -> new SnapshotChoice(null, tag, null).find(table)))
             .or(() -> chosen);
-    Lineage lineage = new Lineage(table, end);
-    ReadStart start = givenOrigin(ReadStart.Kind.AFTER).resolve(lineage);
+    Ancestry ancestry = new Ancestry(table, end);
+    ReadStart start = givenOrigin(ReadStart.Kind.AFTER).resolve(ancestry);
     // Refuses now a start that is no ancestor of the end.
-    lineage.snapshotsFrom(start);
+    ancestry.snapshotsFrom(start);
     return new ReadRange(
         branch,
         new Origin.Fixed(start),

@@ -34,7 +34,7 @@ record ReadRange(
 
   /** A changelog needs the snapshot before its first, so that is where it starts and is pinned. */
   ReadStart start(TableMetadata table) {
-    ReadStart start = origin.resolve(lineage(table));
+    ReadStart start = origin.resolve(ancestry(table));
     Optional<Snapshot> first = table.history().snapshot(start.snapshotId());
     if (!changelog || start.kind() != ReadStart.Kind.FROM || first.isEmpty()) {
       return start;
@@ -44,14 +44,14 @@ record ReadRange(
         : table.history().snapshot(first.get().parentId()).map(ReadStart::after).orElse(start);
   }
 
-  Lineage lineage(TableMetadata table) {
+  Ancestry ancestry(TableMetadata table) {
     Optional<Snapshot> newest =
         streaming ? table.history().head(branch) : table.history().snapshot(endSnapshotId);
     if (newest.isEmpty() && !streaming && endSnapshotId != null) {
       throw new PositionLostException(
           "Snapshot " + endSnapshotId + " of " + table.location() + " expired before it was read");
     }
-    return new Lineage(table, newest);
+    return new Ancestry(table, newest);
   }
 
   /** Whether a snapshot's changes can be read, or be left out. */

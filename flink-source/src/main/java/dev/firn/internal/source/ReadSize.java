@@ -93,13 +93,13 @@ public final class ReadSize {
   }
 
   private ReadStart start() {
-    return range.origin().resolve(range.lineage(table));
+    return range.origin().resolve(range.ancestry(table));
   }
 
   private FileListing listing(Schema schema, Expression filter) throws IOException {
     Scan scan = new Scan(loader.storage(), table, schema, filter);
     ReadStart start = start();
-    List<Snapshot> snapshots = range.lineage(table).snapshotsFrom(start);
+    List<Snapshot> snapshots = range.ancestry(table).snapshotsFrom(start);
     return start.kind() == ReadStart.Kind.CONTENTS
         ? scan.contents(snapshots.get(0))
         : scan.additions(range.appends(table, snapshots));

@@ -17,7 +17,7 @@ final class SplitPlanner {
    *
    * @param hasMore whether the table already has snapshots or files past that
    */
-  record Step(Position to, List<Split> splits, boolean hasMore, Lineage lineage) {}
+  record Step(Position to, List<Split> splits, boolean hasMore, Ancestry ancestry) {}
 
   private final ReadPlan plan;
   private final ReadRange range;
@@ -47,11 +47,11 @@ final class SplitPlanner {
 
   /** Stops once the splits describe about this many files. */
   Step next(Position from, int weight) throws IOException {
-    return table().readCurrent(version -> next(from, weight, range.lineage(version)));
+    return table().readCurrent(version -> next(from, weight, range.ancestry(version)));
   }
 
-  private Step next(Position from, int weight, Lineage lineage) throws IOException {
-    List<Snapshot> snapshots = lineage.snapshotsFrom(from.next());
+  private Step next(Position from, int weight, Ancestry ancestry) throws IOException {
+    List<Snapshot> snapshots = ancestry.snapshotsFrom(from.next());
     Position position = from;
     if (from.next().equals(ReadStart.BEGINNING) && !snapshots.isEmpty()) {
       position = Position.at(ReadStart.from(snapshots.get(0)));
@@ -67,7 +67,7 @@ final class SplitPlanner {
         if (!splits.isEmpty() && !range.allows(snapshots.get(0))) {
           break;
         }
-        stretch = new Stretch(plan, table().storage(), range, lineage, snapshots, position);
+        stretch = new Stretch(plan, table().storage(), range, ancestry, snapshots, position);
       }
       for (Split split : stretch.take()) {
         splits.add(split);
@@ -80,7 +80,7 @@ final class SplitPlanner {
       }
     }
     open = stretch;
-    return new Step(position, splits, !snapshots.isEmpty(), lineage);
+    return new Step(position, splits, !snapshots.isEmpty(), ancestry);
   }
 
   private static List<Snapshot> after(List<Snapshot> snapshots, ReadStart done) {

@@ -47,7 +47,7 @@ final class Stretch {
       ReadPlan plan,
       Storage storage,
       ReadRange range,
-      Lineage lineage,
+      Ancestry ancestry,
       List<Snapshot> snapshots,
       Position from)
       throws IOException {
@@ -78,7 +78,7 @@ final class Stretch {
             && !contents
             && !last.operation().equals(Snapshot.APPEND)
             && !last.changesNoRow();
-    TableMetadata table = lineage.table();
+    TableMetadata table = ancestry.table();
     mappingHash = table.nameMapping().hashCode();
     Scan scan = new Scan(storage, table, plan.query().schema(), plan.query().filter());
     FileListing listing =

@@ -14,8 +14,8 @@ import java.util.Optional;
  *
  * @param ancestors newest first, as far back as they are retained
  */
-record Lineage(TableMetadata table, List<Snapshot> ancestors) {
-  Lineage(TableMetadata table, Optional<Snapshot> newest) {
+record Ancestry(TableMetadata table, List<Snapshot> ancestors) {
+  Ancestry(TableMetadata table, Optional<Snapshot> newest) {
     this(table, newest.map(table.history()::ancestors).orElse(List.of()));
   }
 

@@ -14,7 +14,7 @@ import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class LineageTest {
+class AncestryTest {
   @ParameterizedTest
   @CsvSource({"append,true", "replace,false", "overwrite,false"})
   void aSnapshotWithoutAParentIsTheFirstOnlyIfItAppendedEveryRow(String operation, boolean first) {
@@ -33,7 +33,7 @@ class LineageTest {
         TableMetadata.create(
             "file:///t", Layout.of(Schema.of(), PartitionSpec.UNPARTITIONED), TableProperties.NONE);
 
-    assertThat(new Lineage(table, List.of(only)).find(ReadStart.BEGINNING).isPresent())
+    assertThat(new Ancestry(table, List.of(only)).find(ReadStart.BEGINNING).isPresent())
         .isEqualTo(first);
   }
 }
