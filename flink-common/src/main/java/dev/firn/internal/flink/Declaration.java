@@ -10,12 +10,10 @@ import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.partition.PartitionSpec;
 import dev.firn.internal.partition.Partitioning;
 import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.SchemaChanges;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.schema.Type;
-import dev.firn.internal.schema.UnsupportedType;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
 import java.io.IOException;
@@ -41,12 +39,6 @@ public record Declaration(
     @Nullable String partitioning,
     Map<String, String> properties,
     List<String> primaryKey) {
-
-  private static final List<Set<Type>> ALIKE =
-      List.of(
-          Set.of(PrimitiveType.TIMESTAMP, PrimitiveType.TIMESTAMP_NS),
-          Set.of(PrimitiveType.TIMESTAMPTZ, PrimitiveType.TIMESTAMPTZ_NS),
-          Set.of(PrimitiveType.UUID, PrimitiveType.fixed(16)));
 
   public Declaration {
     properties = KnownProperties.spelled(properties);
@@ -215,7 +207,7 @@ public record Declaration(
                 + actual.fields().stream()
                     .map(found -> prefix + found.name())
                     .collect(Collectors.joining(", ")));
-      } else if (!isSameType(field.type(), other.type())) {
+      } else if (!FlinkTypes.isSameType(field.type(), other.type())) {
         differences.add(
             "column '" + name + "' is declared as " + sql(field) + ", but is " + sql(other));
       } else {
@@ -228,31 +220,13 @@ public record Declaration(
     for (Field field : actual.fields()) {
       boolean mayBeLeftOut =
           use == Use.READ
-              ? lacksSqlType(field.type())
+              ? FlinkTypes.lacksSqlType(field.type())
               : use == Use.PARTIAL_WRITE && !field.required() && field.writeDefault() == null;
       if (named(declared, field.name()) == null && !mayBeLeftOut) {
         differences.add(
             "column '" + prefix + field.name() + "' of type " + sql(field) + " is not declared");
       }
     }
-  }
-
-  public static boolean lacksSqlType(Type type) {
-    return type instanceof UnsupportedType
-        || type.kind() == Type.Kind.UNKNOWN
-        || type.fields().stream().anyMatch(field -> lacksSqlType(field.type()));
-  }
-
-  /**
-   * Flink has no uuid, and takes one as 16 bytes. Avro may have either for the other. A declared
-   * timestamp has any precision.
-   */
-  public static boolean isSameType(Type declared, Type actual) {
-    if (declared instanceof PrimitiveType) {
-      return declared.equals(actual)
-          || ALIKE.stream().anyMatch(types -> types.containsAll(List.of(declared, actual)));
-    }
-    return declared.kind() == actual.kind();
   }
 
   private static Type project(Type declared, Type actual) {

@@ -11,6 +11,7 @@ import dev.firn.internal.schema.Type;
 import dev.firn.internal.schema.UnsupportedType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.BigIntType;
@@ -40,6 +41,12 @@ public final class FlinkTypes {
 
   /** Flink holds a time of day in milliseconds, whatever precision is declared. */
   private static final int MILLIS = 3;
+
+  private static final List<Set<Type>> ALIKE =
+      List.of(
+          Set.of(PrimitiveType.TIMESTAMP, PrimitiveType.TIMESTAMP_NS),
+          Set.of(PrimitiveType.TIMESTAMPTZ, PrimitiveType.TIMESTAMPTZ_NS),
+          Set.of(PrimitiveType.UUID, PrimitiveType.fixed(16)));
 
   private int lastId;
 
@@ -72,6 +79,25 @@ public final class FlinkTypes {
     return type instanceof MultisetType multiset
         ? List.of(multiset.getElementType(), new IntType(false))
         : type.getChildren();
+  }
+
+  /** Whether SQL cannot declare this type, or one within it. */
+  public static boolean lacksSqlType(Type type) {
+    return type instanceof UnsupportedType
+        || type.kind() == Type.Kind.UNKNOWN
+        || type.fields().stream().anyMatch(field -> lacksSqlType(field.type()));
+  }
+
+  /**
+   * Flink has no uuid, and takes one as 16 bytes. Avro may have either for the other. A declared
+   * timestamp has any precision.
+   */
+  public static boolean isSameType(Type declared, Type actual) {
+    if (declared instanceof PrimitiveType) {
+      return declared.equals(actual)
+          || ALIKE.stream().anyMatch(types -> types.containsAll(List.of(declared, actual)));
+    }
+    return declared.kind() == actual.kind();
   }
 
   /** Siblings are numbered before their children, as other writers do. */

@@ -1,7 +1,7 @@
 package dev.firn.internal.sink.input;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.Declaration;
+import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.schema.Bytes;
 import dev.firn.internal.schema.ListType;
 import dev.firn.internal.schema.MapType;
@@ -91,7 +91,7 @@ public final class AvroInput<T extends IndexedRecord> implements Input<T> {
     }
     PrimitiveType type =
         AvroTypes.primitive(schema)
-            .filter(found -> Declaration.isSameType(found, column.type))
+            .filter(found -> FlinkTypes.isSameType(found, column.type))
             .orElseThrow(() -> column.misfit("of a record", "its Avro type is " + schema));
     return primitive(column, type, schema);
   }

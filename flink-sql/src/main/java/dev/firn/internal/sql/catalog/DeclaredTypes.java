@@ -1,7 +1,6 @@
 package dev.firn.internal.sql.catalog;
 
 import dev.firn.internal.evolution.Evolution;
-import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.schema.Field;
@@ -63,7 +62,7 @@ record DeclaredTypes(TableProperties properties) {
                   .map(text -> LogicalTypeParser.parse(text, DeclaredTypes.class.getClassLoader()))
                   .filter(
                       parsed ->
-                          Declaration.isSameType(
+                          FlinkTypes.isSameType(
                               FlinkTypes.toStruct(RowType.of(parsed)).fields().get(0).type(), type))
                   .orElseGet(() -> FlinkTypes.toFlink(field));
         };

@@ -9,7 +9,6 @@ import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.data.WriteTarget;
 import dev.firn.internal.evolution.Evolution;
 import dev.firn.internal.evolution.FieldChanges;
-import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.DeclaredKey;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.Layout;
@@ -132,7 +131,7 @@ final class TableDefinition {
     StructType stored =
         new StructType(
             table.schema().fields().stream()
-                .filter(field -> !Declaration.lacksSqlType(field.type()))
+                .filter(field -> !FlinkTypes.lacksSqlType(field.type()))
                 .toList());
     WriteTarget.of(table, Schema.of(stored), Map.of());
   }

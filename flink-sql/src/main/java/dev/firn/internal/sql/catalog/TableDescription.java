@@ -1,7 +1,7 @@
 package dev.firn.internal.sql.catalog;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.Declaration;
+import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.SortOrder;
 import dev.firn.internal.metadata.SortOrderText;
 import dev.firn.internal.metadata.TableMetadata;
@@ -71,7 +71,7 @@ final class TableDescription {
         .addTo(
             schema,
             stored.fields().stream()
-                .filter(field -> !Declaration.lacksSqlType(field.type()))
+                .filter(field -> !FlinkTypes.lacksSqlType(field.type()))
                 .<Schema.UnresolvedColumn>map(
                     field ->
                         new Schema.UnresolvedPhysicalColumn(
