@@ -33,6 +33,10 @@ public record EventTimes(long rows, long min, long max, long lateRows, List<Long
     return new EventTimes(rows, min, max, late, List.of());
   }
 
+  EventTimes withoutLateRows() {
+    return new EventTimes(rows, min, max, 0, earliestOnTime);
+  }
+
   /** The times of all the results, which have been judged. */
   static EventTimes of(List<WriteResult> results) {
     return results.stream().map(WriteResult::eventTimes).reduce(NONE, EventTimes::plus);

@@ -43,28 +43,15 @@ public record WriteResult(
 
   /** This result, with its late rows counted against the watermark that the sink has recorded. */
   WriteResult judgedBy(long watermark) {
-    return new WriteResult(
-        tableUuid,
-        schemaId,
-        specId,
-        writer,
-        flushId,
-        files,
-        eventTimes.judgedBy(watermark),
-        counters);
+    return with(eventTimes.judgedBy(watermark));
   }
 
   WriteResult withoutLateRows() {
-    return new WriteResult(
-        tableUuid,
-        schemaId,
-        specId,
-        writer,
-        flushId,
-        files,
-        new EventTimes(
-            eventTimes.rows(), eventTimes.min(), eventTimes.max(), 0, eventTimes.earliestOnTime()),
-        counters);
+    return with(eventTimes.withoutLateRows());
+  }
+
+  private WriteResult with(EventTimes times) {
+    return new WriteResult(tableUuid, schemaId, specId, writer, flushId, files, times, counters);
   }
 
   static Flush files(List<WriteResult> results) {

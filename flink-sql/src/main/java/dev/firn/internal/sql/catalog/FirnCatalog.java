@@ -38,8 +38,6 @@ import org.jspecify.annotations.Nullable;
  * table.
  */
 final class FirnCatalog extends LimitedCatalog {
-  private static final String COMMENT = "comment";
-
   private final Map<String, String> options;
   private @Nullable Lake lake;
 
@@ -73,7 +71,7 @@ final class FirnCatalog extends LimitedCatalog {
     Map<String, String> properties =
         new HashMap<>(
             findDatabase(name).orElseThrow(() -> new DatabaseNotExistException(getName(), name)));
-    String comment = properties.remove(COMMENT);
+    String comment = properties.remove(StoredOptions.COMMENT);
     return new CatalogDatabaseImpl(properties, comment);
   }
 
@@ -332,11 +330,7 @@ final class FirnCatalog extends LimitedCatalog {
   }
 
   private static Map<String, String> properties(CatalogDatabase database) {
-    Map<String, String> properties = new HashMap<>(database.getProperties());
-    Optional.ofNullable(database.getComment())
-        .filter(comment -> !comment.isEmpty())
-        .ifPresent(comment -> properties.put(COMMENT, comment));
-    return properties;
+    return StoredOptions.withComment(database.getProperties(), database.getComment());
   }
 
   private Lake lake() {

@@ -8,7 +8,6 @@ import dev.firn.internal.view.View;
 import dev.firn.internal.view.ViewMetadata;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.catalog.CatalogView;
 import org.apache.flink.table.catalog.ResolvedCatalogView;
@@ -22,15 +21,11 @@ final class SqlViews {
    * session.
    */
   static View toView(ResolvedCatalogView view, TableName name) {
-    Map<String, String> properties = new HashMap<>(view.getOptions());
-    Optional.ofNullable(view.getComment())
-        .filter(comment -> !comment.isEmpty())
-        .ifPresent(comment -> properties.put(StoredOptions.COMMENT, comment));
     return new View(
         Schema.of(FlinkTypes.toStruct(SqlTable.rowType(view.getResolvedSchema()))),
         view.getExpandedQuery(),
         name.namespace(),
-        properties);
+        StoredOptions.withComment(view.getOptions(), view.getComment()));
   }
 
   /** Flink takes only the names from the schema, and the types from the query. */

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.jspecify.annotations.Nullable;
 
 /** The options of a catalog's table, as its properties hold them. */
 final class StoredOptions {
@@ -21,6 +22,15 @@ final class StoredOptions {
   private static final String PREFIX = "firn.sql.option.";
 
   private StoredOptions() {}
+
+  /** Flink keeps a comment beside the options, and Iceberg among the properties. */
+  static Map<String, String> withComment(Map<String, String> properties, @Nullable String comment) {
+    Map<String, String> all = new HashMap<>(properties);
+    if (comment != null && !comment.isEmpty()) {
+      all.put(COMMENT, comment);
+    }
+    return all;
+  }
 
   /** Empty for an option that is stored in another way, or not at all. */
   static Optional<String> propertyFor(String option) {

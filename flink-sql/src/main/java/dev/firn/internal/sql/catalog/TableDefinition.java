@@ -38,11 +38,10 @@ final class TableDefinition {
   private TableDefinition(ResolvedCatalogTable table) {
     this.table = table;
     rowType = SqlTable.rowType(table.getResolvedSchema());
-    properties = StoredOptions.toProperties(table.getOptions());
+    properties =
+        StoredOptions.withComment(
+            StoredOptions.toProperties(table.getOptions()), table.getComment());
     SqlOptions.checkValues(table.getOptions());
-    if (!table.getComment().isEmpty()) {
-      properties.put(StoredOptions.COMMENT, table.getComment());
-    }
     if (table.getDistribution().isPresent()) {
       throw noDistribution();
     }
