@@ -14,7 +14,7 @@ import java.io.IOException;
  * @param slice starts at the first row that has not been emitted
  * @param mappingHash tells a reader when the table's name mapping has changed
  */
-public record FileSplit(
+record FileSplit(
     FileTask task, Slice slice, long snapshotId, int mappingHash, Progress progress, String resetId)
     implements Split {
 

@@ -81,7 +81,7 @@ public final class ReadOptions {
   }
 
   /** For a query that takes its watermarks from the source: from a column if one is named. */
-  public ReadOptions withWatermarks() {
+  ReadOptions withWatermarks() {
     return options.get(WATERMARK_COLUMN).isPresent()
         ? this
         : new ReadOptions(options.with(Map.of(RECORDED_WATERMARKS, "true")).asMap());

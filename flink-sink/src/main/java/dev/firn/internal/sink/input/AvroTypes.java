@@ -34,7 +34,7 @@ public final class AvroTypes {
   }
 
   /** The one branch of a union that is not null, or any other schema itself. */
-  public static Schema withoutNull(Schema schema) {
+  static Schema withoutNull(Schema schema) {
     if (!schema.isUnion()) {
       return schema;
     }

@@ -23,7 +23,7 @@ public final class RowSize {
   }
 
   /** What a value of this type takes at most, apart from its strings, bytes and collections. */
-  public static long fixedBytes(Type type) {
+  static long fixedBytes(Type type) {
     return type instanceof StructType ? partsBytes(type) : Long.BYTES;
   }
 
