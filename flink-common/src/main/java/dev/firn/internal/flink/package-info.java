@@ -1,4 +1,4 @@
-/** Flink's types, and how they correspond to a table's. */
+/** What the connectors and jobs share: types, declarations, serializers, flags and storage. */
 @NullMarked
 package dev.firn.internal.flink;
 

@@ -67,7 +67,7 @@ public final class SinkOptions {
 
   public SinkOptions(Map<String, String> given) {
     options = new TableProperties(given);
-    given.forEach(this::file);
+    given.forEach(this::takeOption);
     try {
       WriteTarget.checkProperties(new TableProperties(propertyOverrides));
     } catch (FirnException e) {
@@ -181,7 +181,8 @@ public final class SinkOptions {
     return wanted;
   }
 
-  private void file(String option, String value) {
+  /** Refuses an unknown one, and notes those that are passed on as properties. */
+  private void takeOption(String option, String value) {
     if (!contains(option)) {
       throw new FirnException(
           "Unknown sink option '"

@@ -90,6 +90,7 @@ public final class TableSink<T>
     try {
       Optional<Table> existing = address.find();
       if (existing.isEmpty() && declaration.primaryKey().isEmpty()) {
+        // Refused before a table is created for it.
         options.insertsReplace(false, new TableProperties(declaration.properties()));
       }
       Table table = existing.isPresent() ? existing.get() : declaration.create(address);

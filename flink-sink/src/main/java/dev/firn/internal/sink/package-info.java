@@ -1,4 +1,4 @@
-/** The sink's topology, writers and options. */
+/** The sink's topology and options. */
 @NullMarked
 package dev.firn.internal.sink;
 

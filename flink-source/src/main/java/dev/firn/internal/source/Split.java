@@ -13,7 +13,7 @@ public sealed interface Split extends SourceSplit permits FileSplit, ChangeSplit
   SimpleVersionedSerializer<Split> SERIALIZER =
       Serializers.versioned("a split", Split::write, List.of(FileSplit::read, Split::read));
 
-  /** One that has its rows. */
+  /** A snapshot that has its rows. */
   long snapshotId();
 
   Progress progress();

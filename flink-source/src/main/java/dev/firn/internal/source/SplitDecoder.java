@@ -72,8 +72,7 @@ final class SplitDecoder implements AutoCloseable {
     } catch (PositionLostException e) {
       throw e.failingForGood(plan);
     } catch (FirnException e) {
-      // Only storage can answer differently the next time. A type or format that is refused will
-      // not.
+      // Only storage can answer differently the next time, so other refusals are final.
       throw ExceptionUtils.findThrowable(e, IOException.class).isPresent()
           ? e
           : new SuppressRestartsException(e);

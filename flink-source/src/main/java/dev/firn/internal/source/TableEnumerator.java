@@ -60,8 +60,7 @@ final class TableEnumerator
   TableEnumerator(SplitEnumeratorContext<Split> context, ReadPlan plan, EnumeratorState state) {
     this.context = context;
     this.plan = plan;
-    // The old id stays until a new start has been chosen, so that a checkpoint cannot forget the
-    // reset.
+    // The old id stays until a new start is chosen, so that no checkpoint forgets the reset.
     restored =
         state.resetId().equals(plan.pacing().resetId())
             ? state

@@ -31,7 +31,7 @@ final class TableReader implements SourceReader<RowData, Split> {
   private final ReaderMetrics metrics;
   private final SplitDecoder decoder;
 
-  /** The first is being read. Its slice is brought up to date only between batches. */
+  /** The first is being read. Its first row is brought up to date only between batches. */
   private final Deque<Split> splits = new ArrayDeque<>();
 
   /** The ids of splits from before a reset, for which Flink has made outputs. */
@@ -43,7 +43,7 @@ final class TableReader implements SourceReader<RowData, Split> {
   private boolean turnsIdle;
   private CompletableFuture<@Nullable Void> news = new CompletableFuture<>();
   private @Nullable CompletableFuture<Optional<Batch>> decoding;
-  private @Nullable Emission batch;
+  private @Nullable Emission emission;
 
   TableReader(ReadPlan plan, SourceReaderContext context) {
     this.plan = plan;
@@ -70,12 +70,12 @@ final class TableReader implements SourceReader<RowData, Split> {
 
   @Override
   public InputStatus pollNext(ReaderOutput<RowData> output) {
-    if (batch != null && batch.emitNext()) {
+    if (emission != null && emission.emitNext()) {
       return InputStatus.MORE_AVAILABLE;
     }
-    if (batch != null) {
-      splits.addFirst(batch.remainderOf(splits.removeFirst()));
-      batch = null;
+    if (emission != null) {
+      splits.addFirst(emission.remainderOf(splits.removeFirst()));
+      emission = null;
     }
     discarded.forEach(output::releaseOutputForSplit);
     discarded.clear();
@@ -103,14 +103,14 @@ final class TableReader implements SourceReader<RowData, Split> {
     }
     Optional<Batch> rows = decoding.join();
     if (rows.isPresent()) {
-      batch =
+      emission =
           new Emission(
               plan,
               rows.get(),
               (int) Math.min(rowsLeft, rows.get().rows().count()),
               output.createOutputForSplit(split.splitId()));
-      rowsLeft -= batch.count();
-      metrics.fetched(batch.count(), batch.lastTimestamp());
+      rowsLeft -= emission.count();
+      metrics.fetched(emission.count(), emission.lastTimestamp());
       decoding = decoder.next(split);
     } else {
       finishSplit(output);
@@ -120,7 +120,7 @@ final class TableReader implements SourceReader<RowData, Split> {
 
   @Override
   public CompletableFuture<@Nullable Void> isAvailable() {
-    if (batch == null && decoding != null) {
+    if (emission == null && decoding != null) {
       return decoding.handle((rows, failure) -> null);
     }
     if (!splits.isEmpty()
@@ -174,8 +174,8 @@ final class TableReader implements SourceReader<RowData, Split> {
   @Override
   public List<Split> snapshotState(long checkpointId) {
     List<Split> state = new ArrayList<>(splits);
-    if (batch != null) {
-      state.set(0, batch.remainderOf(state.get(0)));
+    if (emission != null) {
+      state.set(0, emission.remainderOf(state.get(0)));
     }
     return state;
   }

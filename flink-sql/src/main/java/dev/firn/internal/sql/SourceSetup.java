@@ -74,8 +74,7 @@ record SourceSetup(
 
   ScanTableSource.ScanRuntimeProvider provider(
       Supplier<TableSource> source, boolean bounded, boolean emitsWatermarks, String name) {
-    // Flink takes lineage only from a source that it adds itself, and aligns only one that it does
-    // not.
+    // Flink takes lineage only from a source that it adds itself, but does not align such a one.
     if (!emitsWatermarks || alignment == null) {
       return new LazyProvider(source, bounded, parallelism);
     }

@@ -104,8 +104,7 @@ final class SqlSource
     if (count != null) {
       return SourceSetup.counted(count, rowType);
     }
-    // The planner also asks before it has pushed the projection down, and only wants to know the
-    // bounds.
+    // The planner also asks before it pushes the projection down, only to learn the bounds.
     return setup.provider(
         this::source,
         !read.isStreaming() && !read.isChangelog(),

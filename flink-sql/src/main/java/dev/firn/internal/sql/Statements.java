@@ -129,7 +129,7 @@ public record Statements(SqlTable table) {
   }
 
   StatementSink delete(@Nullable RowLevelModificationScanContext scan) {
-    TableMetadata base = read(scan);
+    TableMetadata base = scannedVersion(scan);
     return new StatementSink(
         table.address(),
         base.uuid(),
@@ -143,7 +143,7 @@ public record Statements(SqlTable table) {
   StatementSink update(
       @Nullable RowLevelModificationScanContext scan,
       List<org.apache.flink.table.catalog.Column> updated) {
-    TableMetadata base = read(scan);
+    TableMetadata base = scannedVersion(scan);
     Schema schema = table.declaration().check(base, Declaration.Use.WRITE);
     if (!schema.equals(base.schema())) {
       throw new FirnException(
@@ -192,7 +192,8 @@ public record Statements(SqlTable table) {
         .toList();
   }
 
-  private TableMetadata read(@Nullable RowLevelModificationScanContext context) {
+  /** Refuses a table whose rows cannot be changed by position. */
+  private TableMetadata scannedVersion(@Nullable RowLevelModificationScanContext context) {
     // To add the position to a scan, Flink's planner removes what computes those, and then mixes
     // the columns up.
     if (!table.table().getResolvedSchema().getColumns().stream()

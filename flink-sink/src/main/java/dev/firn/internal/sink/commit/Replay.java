@@ -50,8 +50,7 @@ record Replay(long afterSnapshotId) {
     if (!progress.stamp().isDisprovedBy(table.history(), state.sink().branch())) {
       return state.pending().stream().filter(batch -> !progress.isPast(batch.id())).toList();
     }
-    // The record cannot say which batches a rollback has taken out again, so their files are
-    // sought.
+    // The record cannot say which batches a rollback took out, so their files are sought.
     Set<String> unseen =
         PendingBatch.files(state.pending()).dataFiles().stream()
             .map(DataFile::location)

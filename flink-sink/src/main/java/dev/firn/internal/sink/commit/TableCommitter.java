@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 final class TableCommitter {
   static final long NO_WATERMARK = WatermarkRule.NONE;
 
-  private static final int MANY_ROWS = 10;
+  private static final int MIN_LATE_ROWS_TO_WARN = 10;
   private static final Logger LOG = LoggerFactory.getLogger(TableCommitter.class);
 
   private final Table table;
@@ -163,8 +163,7 @@ final class TableCommitter {
       last = ended && received.isEmpty() && due.size() == state.pending().size();
     }
     if (last || !due.isEmpty()) {
-      // The state as of each attempt, since another run may commit a batch that was closed
-      // meanwhile.
+      // The state as of each attempt, since another run may commit a batch closed meanwhile.
       commit(due, last, attempt -> publishUnlessCommitted(attempt, state(), due.size()));
       synchronized (this) {
         state = state.afterCommitting(due.size());
@@ -193,7 +192,7 @@ final class TableCommitter {
 
   private void closeBatch(BatchId id, long watermark) {
     EventTimes times = EventTimes.of(received);
-    if (!warnedOfLateRows && times.lateRows() >= MANY_ROWS && times.lateRows() > times.rows() / 2) {
+    if (!warnedOfLateRows && times.lateRows() >= MIN_LATE_ROWS_TO_WARN && times.lateRows() > times.rows() / 2) {
       warnedOfLateRows = true;
       LOG.warn(
           "{} of the {} rows of a checkpoint for {} are late. If the table's event time lags behind the job's, as the start of a window does, set the sink option 'watermark-delay'",

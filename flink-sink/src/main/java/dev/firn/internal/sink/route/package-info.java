@@ -1,4 +1,4 @@
-/** The shuffle before the writers, which brings the rows of a partition together. */
+/** The shuffle before the writers, which brings the rows of a partition or a key together. */
 @NullMarked
 package dev.firn.internal.sink.route;
 

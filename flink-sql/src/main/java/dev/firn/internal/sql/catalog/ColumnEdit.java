@@ -75,8 +75,7 @@ final class ColumnEdit {
       throw new FirnException("Column '" + old.getName() + "' has just been dropped or renamed");
     }
     Field declared = toField(column);
-    // A type that is not changed stays as it is stored, which after an upgrade is not how it would
-    // be.
+    // An unchanged type stays as it is stored, though a newer format might store it otherwise.
     fields.replaceAll(
         field ->
             field.name().equals(old.getName())

@@ -12,7 +12,7 @@ import static org.apache.flink.table.api.DataTypes.TIMESTAMP_LTZ;
 import java.util.Locale;
 import org.apache.flink.table.types.DataType;
 
-/** The kinds of them. Columns have Apache Iceberg's names where it has the same. */
+/** The kinds of metadata table. Columns have Apache Iceberg's names where it has the same. */
 public enum MetadataTable {
   SNAPSHOTS,
   HISTORY,
