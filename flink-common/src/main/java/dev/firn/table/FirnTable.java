@@ -14,7 +14,7 @@ import java.util.Optional;
 
 /**
  * Names an Iceberg table for a sink, a source, the compaction job or a scheduler. The table need
- * not exist yet.
+ * not exist yet. An instance is immutable, and holds no connection.
  */
 @PublicApi
 public final class FirnTable implements Serializable {
@@ -32,6 +32,7 @@ public final class FirnTable implements Serializable {
    * The table in a directory, which every process of the job must see at the same path.
    *
    * @param path a plain path or a URI; a metadata file opens the table read-only
+   * @throws FirnException if the path cannot be that of a table
    */
   public static FirnTable at(String path) {
     return of(Map.of(TableAddress.PATH, Locations.normalize(path)));
@@ -48,7 +49,10 @@ public final class FirnTable implements Serializable {
     return new FirnTable(options);
   }
 
-  /** Those that name this table, with any secrets among them. */
+  /**
+   * The options that name this table, as {@link #of} and the SQL connector take them. The map is
+   * unmodifiable and includes any secrets, so log {@link #toString} instead.
+   */
   public Map<String, String> options() {
     return options;
   }

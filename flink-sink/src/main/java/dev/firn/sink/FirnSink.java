@@ -42,12 +42,20 @@ import org.jspecify.annotations.Nullable;
 public final class FirnSink {
   private FirnSink() {}
 
-  /** For Flink's internal rows, whose fields are those of {@link Builder#schema} by position. */
+  /**
+   * For Flink's internal rows, whose fields are those of {@link Builder#schema} by position. Give
+   * that schema unless the stream has exactly the table's types, since a binary row cannot be read
+   * as another type.
+   */
   public static Builder<RowData> forRowData(FirnTable table) {
     return new Builder<>(table, null, rowType -> new RowDataInput(rowType, true));
   }
 
-  /** For rows of Java objects. Fields are matched by name if they have names, else by position. */
+  /**
+   * For rows of Java objects, such as {@code Long}, {@code BigDecimal}, {@code Instant}, {@code
+   * List} and {@code Map}. Fields are matched by name if they have names, else by position. A value
+   * that its column cannot hold exactly fails the job.
+   */
   public static Builder<Row> forRow(FirnTable table) {
     return new Builder<>(table, null, RowInput::new);
   }
@@ -57,6 +65,7 @@ public final class FirnSink {
    * only with the {@code firn-flink-sink} artifact, since the bundle relocates Avro.
    *
    * @param schema the schema of the records, from which a missing table is created
+   * @throws FirnException if that is not a record, or has a type that tables lack
    */
   public static <T extends IndexedRecord> Builder<T> forAvro(FirnTable table, Schema schema) {
     return new Builder<>(table, AvroTypes.toStruct(schema), unused -> new AvroInput<>());
@@ -64,7 +73,9 @@ public final class FirnSink {
 
   /**
    * Describes the table and how to write it. What is declared here creates the table if it is
-   * missing, and must agree with it otherwise.
+   * missing, and must agree with it otherwise. A later call replaces what an earlier one said.
+   *
+   * @param <T> the type of the stream's records
    */
   @PublicApi
   public static final class Builder<T> {
@@ -87,6 +98,8 @@ public final class FirnSink {
     /**
      * The type of the rows, as in {@code DataTypes.ROW(...)}. The table's optional columns may be
      * left out. By default, rows have the columns of the existing table.
+     *
+     * @throws FirnException if the type is not a row, or the sink is for Avro records
      */
     public Builder<T> schema(DataType type) {
       if (recordType != null) {
@@ -99,7 +112,10 @@ public final class FirnSink {
       return this;
     }
 
-    /** The hidden partitioning, such as {@code hour(event_time), bucket(16, user_id)}. */
+    /**
+     * The hidden partitioning, such as {@code hour(event_time), bucket(16, user_id)}. By default an
+     * existing table's applies, and a new table has none.
+     */
     public Builder<T> partitioning(String transforms) {
       partitioning = transforms;
       return this;
@@ -111,13 +127,19 @@ public final class FirnSink {
       return this;
     }
 
-    /** A table property, such as {@code write.parquet.compression-codec}. */
+    /**
+     * A table property, such as {@code write.parquet.compression-codec}. It is stored in a new
+     * table. An existing table must have that value already, and is not changed.
+     */
     public Builder<T> tableProperty(String key, String value) {
       properties.put(key, value);
       return this;
     }
 
-    /** An option for this sink alone, such as {@code target-file-size-bytes}. */
+    /**
+     * An option for this sink alone, such as {@code target-file-size-bytes}. {@link #build} refuses
+     * an unknown one, and lists the others.
+     */
     public Builder<T> option(String key, String value) {
       options.put(key, value);
       return this;

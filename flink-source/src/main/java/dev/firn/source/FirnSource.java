@@ -44,7 +44,11 @@ public final class FirnSource {
     return new Builder<>(table, source -> source);
   }
 
-  /** Describes how to read the table. */
+  /**
+   * Describes how to read the table. A later call replaces what an earlier one said.
+   *
+   * @param <T> the type of the records that the source yields
+   */
   @PublicApi
   public static final class Builder<T> {
     private final FirnTable table;
@@ -89,13 +93,17 @@ public final class FirnSource {
 
     /**
      * Yields only the rows that pass a filter such as {@code ts >= '2026-03-01' AND id IN (1, 2)}.
+     * It may name columns that are not selected. A time without an offset is in UTC.
      */
     public Builder<T> where(String condition) {
       filter = condition;
       return this;
     }
 
-    /** An option such as {@code snapshot-id}, {@code consumer-id} or {@code watermark-column}. */
+    /**
+     * An option such as {@code snapshot-id}, {@code consumer-id} or {@code watermark-column}.
+     * {@link #build} refuses an unknown one, and lists the others.
+     */
     public Builder<T> option(String key, String value) {
       options.put(key, value);
       return this;
