@@ -158,7 +158,8 @@ public final class CompactionJob {
   /**
    * Runs the job for {@code flink run}.
    *
-   * @param args {@code --table} or {@code --namespace}, and the other flags of {@code firn maintain}
+   * @param args {@code --table} or {@code --namespace}, and the other flags of {@code firn
+   *     maintain}
    * @throws FirnException if a flag is wrong, or the table cannot be changed
    */
   public static void main(String[] args) throws Exception {

@@ -329,8 +329,7 @@ class CommitTest {
     // The other writer's merge leaves a manifest of the first attempt unused.
     CommitLoop.commit(
         table,
-        overtaken(
-            replacing(file("a", 0, 0), file("a2", 0, 0)), other, appending(file("d", 0, 0))));
+        overtaken(replacing(file("a", 0, 0), file("a2", 0, 0)), other, appending(file("d", 0, 0))));
 
     assertThat(failsOnce).isFalse();
     assertThat(TestTables.namesInIceberg(path)).containsExactlyInAnyOrder("a2", "b", "c", "d");

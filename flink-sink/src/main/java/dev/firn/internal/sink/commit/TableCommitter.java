@@ -192,7 +192,9 @@ final class TableCommitter {
 
   private void closeBatch(BatchId id, long watermark) {
     EventTimes times = EventTimes.of(received);
-    if (!warnedOfLateRows && times.lateRows() >= MIN_LATE_ROWS_TO_WARN && times.lateRows() > times.rows() / 2) {
+    if (!warnedOfLateRows
+        && times.lateRows() >= MIN_LATE_ROWS_TO_WARN
+        && times.lateRows() > times.rows() / 2) {
       warnedOfLateRows = true;
       LOG.warn(
           "{} of the {} rows of a checkpoint for {} are late. If the table's event time lags behind the job's, as the start of a window does, set the sink option 'watermark-delay'",

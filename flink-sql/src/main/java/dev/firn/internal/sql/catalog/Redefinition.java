@@ -50,7 +50,8 @@ public final class Redefinition {
   }
 
   /** Flink's own RENAME takes neither a field of a struct nor a column of PARTITIONED BY. */
-  public static void renameColumn(Table table, List<String> path, String newName) throws IOException {
+  public static void renameColumn(Table table, List<String> path, String newName)
+      throws IOException {
     commit(
         table,
         evolution -> {

@@ -75,8 +75,11 @@ public record Opening(
     }
   }
 
-  /** A topic that was created anew may have fewer partitions, and the table keeps one id for all. */
-  private static void forgetReplacedTopics(Map<Log, Position> positions, Map<Log, Position> starts) {
+  /**
+   * A topic that was created anew may have fewer partitions, and the table keeps one id for all.
+   */
+  private static void forgetReplacedTopics(
+      Map<Log, Position> positions, Map<Log, Position> starts) {
     Map<String, String> identities = new HashMap<>();
     starts.forEach((log, start) -> identities.put(log.topic(), start.identity()));
     positions

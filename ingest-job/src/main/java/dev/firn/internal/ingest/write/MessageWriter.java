@@ -59,7 +59,9 @@ final class MessageWriter implements Closeable {
     checkpointId = lastCheckpointId + 1;
     Quarantine quarantine = plan.tables().quarantine();
     this.resources =
-        quarantine == null ? resources : resources.share(1 - QUARANTINE_SHARE, 1 - QUARANTINE_SHARE);
+        quarantine == null
+            ? resources
+            : resources.share(1 - QUARANTINE_SHARE, 1 - QUARANTINE_SHARE);
     table = plan.tables().open();
     evolver = new Evolver(plan, table);
     rows = open(table.metadata());

@@ -270,7 +270,8 @@ class TwoCommitsTest {
     Position old = new Position(5, "old");
     new Opening(plan.tables(), null, null, line -> {})
         .prepare(
-            recorded -> new Resumption(Map.of(LOG, old, new Log("t", 1), old, other, old), Map.of()));
+            recorded ->
+                new Resumption(Map.of(LOG, old, new Log("t", 1), old, other, old), Map.of()));
 
     acceptNewTopic("new");
 
