@@ -2,9 +2,12 @@ package dev.firn.sink;
 
 import static dev.firn.sink.Pipeline.HOUR;
 import static dev.firn.sink.Pipeline.range;
+import static dev.firn.sink.Pipeline.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.internal.schema.Micros;
 import dev.firn.table.FirnTable;
+import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import dev.firn.testing.SharedData;
 import java.io.File;
@@ -15,7 +18,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -26,7 +33,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Restores the savepoints, and writes on in the tables, that earlier versions left under {@code
- * src/test/compatibility}. Those files must never change.
+ * src/test/compatibility}. Those files must never change. With {@code -Dfirn.record=NAME}, this
+ * version's are kept there as {@code NAME} and {@code NAME-upserts}.
  */
 @ExtendWith(SharedCluster.class)
 class CompatibilityTest {
@@ -35,6 +43,8 @@ class CompatibilityTest {
 
   /** Tables and savepoints hold absolute paths, so they are made and restored in one place. */
   private static final Path PLACE = Path.of("/tmp/firn-compatibility");
+
+  private static final String UPSERTS = "-upserts";
 
   private FileChannel lock;
   private Pipeline job;
@@ -57,16 +67,29 @@ class CompatibilityTest {
     lock.close();
   }
 
-  static Stream<String> versions() {
+  private static Stream<String> recordings() {
     return Stream.of(VERSIONS.toFile().list()).sorted();
+  }
+
+  static Stream<String> versions() {
+    return recordings().filter(name -> !name.endsWith(UPSERTS));
+  }
+
+  static Stream<String> versionsWithUpserts() {
+    return recordings().filter(name -> name.endsWith(UPSERTS));
   }
 
   private FirnTable table() {
     return FirnTable.at(job.path.toString());
   }
 
-  private void buildSink() {
-    job.ownSink = FirnSink.forRow(table()).schema(Pipeline.TYPE).partitioning("hour(ts)").build();
+  private void buildSink(String... key) {
+    job.ownSink =
+        FirnSink.forRow(table())
+            .schema(Pipeline.TYPE)
+            .partitioning("hour(ts)")
+            .primaryKey(key)
+            .build();
   }
 
   private void sendUpTo(int hours) {
@@ -89,10 +112,17 @@ class CompatibilityTest {
     sendUpTo(1);
     job.commit();
     sendUpTo(2);
+    cancelWithSavepoint("");
+  }
+
+  private void cancelWithSavepoint(String suffix) throws Exception {
     Path savepoint = Path.of(URI.create(job.savepoint()));
     job.cancel();
     Files.move(savepoint, PLACE.resolve("savepoint"));
     FileUtils.deleteDirectory(PLACE.resolve("state").toFile());
+    if (System.getProperty("firn.record") != null) {
+      copy(PLACE, VERSIONS.resolve(System.getProperty("firn.record") + suffix));
+    }
   }
 
   private void assertRestored() throws Exception {
@@ -118,6 +148,55 @@ class CompatibilityTest {
     assertThat(job.failure()).contains("The state is older than the table");
   }
 
+  private void sendFirstChanges() {
+    job.topic.send(0, Row.ofKind(RowKind.DELETE, 0L, null));
+    job.topic.send(1, row(1, 5 * HOUR));
+    job.topic.send(0, row(4, 5 * HOUR));
+    job.topic.send(1, row(5, 5 * HOUR));
+  }
+
+  /** These undo some of the first, so the order of the two matters. */
+  private void sendSecondChanges() {
+    job.topic.send(0, row(4, 6 * HOUR));
+    job.topic.send(1, Row.ofKind(RowKind.DELETE, 5L, null));
+  }
+
+  /** Leaves four rows committed, and two batches of rows and deletes pending in a savepoint. */
+  private void recordUpserts() throws Exception {
+    buildSink("id");
+    job.start();
+    job.send(0, 4);
+    job.commit();
+    sendFirstChanges();
+    job.savepoint();
+    sendSecondChanges();
+    cancelWithSavepoint(UPSERTS);
+  }
+
+  private void assertUpsertsRestored() throws Exception {
+    job = new Pipeline(PLACE, 2);
+    assertThat(hourById()).isEqualTo(Map.of(0L, 0L, 1L, 1L, 2L, 2L, 3L, 0L));
+
+    buildSink("id");
+    job.send(0, 4);
+    sendFirstChanges();
+    sendSecondChanges();
+    job.restore(PLACE.resolve("savepoint").toString());
+    job.awaitConsumed();
+    assertThat(hourById()).isEqualTo(Map.of(1L, 5L, 2L, 2L, 3L, 0L, 4L, 6L));
+
+    job.topic.send(0, row(4, 7 * HOUR));
+    job.stop(false);
+    assertThat(hourById()).isEqualTo(Map.of(1L, 5L, 2L, 2L, 3L, 0L, 4L, 7L));
+  }
+
+  /** Fails if an id is there twice. */
+  private Map<Long, Long> hourById() {
+    return ApacheIceberg.rows(job.path).stream()
+        .collect(
+            Collectors.toMap(row -> (Long) row.get(0), row -> (Long) row.get(1) / Micros.PER_HOUR));
+  }
+
   @ParameterizedTest
   @MethodSource("versions")
   void anEarlierVersionIsRestored(String version) throws Exception {
@@ -126,14 +205,25 @@ class CompatibilityTest {
     assertRestored();
   }
 
-  /** With {@code -Dfirn.record=NAME}, this version is kept for later ones to restore. */
+  @ParameterizedTest
+  @MethodSource("versionsWithUpserts")
+  void theUpsertsOfAnEarlierVersionAreRestored(String version) throws Exception {
+    copy(VERSIONS.resolve(version), PLACE);
+
+    assertUpsertsRestored();
+  }
+
   @Test
   void thisVersionIsRestored() throws Exception {
     record();
-    if (System.getProperty("firn.record") != null) {
-      copy(PLACE, VERSIONS.resolve(System.getProperty("firn.record")));
-    }
 
     assertRestored();
+  }
+
+  @Test
+  void theUpsertsOfThisVersionAreRestored() throws Exception {
+    recordUpserts();
+
+    assertUpsertsRestored();
   }
 }

@@ -21,11 +21,15 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** The bytes of version 1 of the source's state, which every later version must read. */
+/** The bytes of each version of the source's state, which every later version must read. */
 class StateFormatTest {
-  private static final Path VERSION_ONE =
-      SharedData.projectRoot()
-          .resolve("flink-source/src/test/compatibility/enumerator-state-v1.bin");
+  private static final Path VERSIONS =
+      SharedData.projectRoot().resolve("flink-source/src/test/compatibility");
+
+  private static EnumeratorState recorded(int version) throws IOException {
+    return EnumeratorState.SERIALIZER.deserialize(
+        version, Files.readAllBytes(VERSIONS.resolve("enumerator-state-v" + version + ".bin")));
+  }
 
   private static DataFile file(String name, String format) {
     ColumnMetrics metrics =
@@ -35,7 +39,7 @@ class StateFormatTest {
   }
 
   /** Every optional part is there. A split is stored in the same form in a reader's state. */
-  private static EnumeratorState state() {
+  private static EnumeratorState versionOne() {
     Progress progress = new Progress(3, new ReadStart(ReadStart.Kind.CONTENTS, 11L), 1_000);
     FileTask task =
         new FileTask(
@@ -62,10 +66,35 @@ class StateFormatTest {
         List.of(new FileSplit(task, new Slice(4, 1_000, 3), 11, 42, progress, "reset")));
   }
 
+  /** It adds the splits of a changelog. */
+  private static EnumeratorState versionTwo() {
+    EnumeratorState one = versionOne();
+    Progress later = new Progress(4, new ReadStart(ReadStart.Kind.AFTER, 11L), 2_000);
+    return new EnumeratorState(
+        one.tableUuid(),
+        one.resetId(),
+        one.endSnapshotId(),
+        one.position(),
+        one.emitted(),
+        List.of(one.pending().get(0), new ChangeSplit(12, 8, 43, later, "reset")));
+  }
+
   @Test
   void versionOneIsRead() throws IOException {
+    assertThat(recorded(1)).isEqualTo(versionOne());
+  }
 
-    assertThat(EnumeratorState.SERIALIZER.deserialize(1, Files.readAllBytes(VERSION_ONE)))
-        .isEqualTo(state());
+  @Test
+  void versionTwoIsRead() throws IOException {
+    assertThat(recorded(2)).isEqualTo(versionTwo());
+  }
+
+  /** So a new version cannot come without its bytes. */
+  @Test
+  void whatIsWrittenNowHasBeenRecorded() throws IOException {
+    int version = EnumeratorState.SERIALIZER.getVersion();
+    byte[] bytes = EnumeratorState.SERIALIZER.serialize(versionTwo());
+
+    assertThat(EnumeratorState.SERIALIZER.deserialize(version, bytes)).isEqualTo(recorded(version));
   }
 }
