@@ -11,7 +11,6 @@ import dev.firn.internal.expression.Predicate;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.partition.Transform;
 import dev.firn.internal.scan.MetadataColumns;
 import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Field;
@@ -24,6 +23,7 @@ import dev.firn.internal.sink.statement.StatementSink;
 import dev.firn.internal.source.ReadOptions;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableLoader;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,6 @@ public record Statements(SqlTable table) {
   /** With {@code definition} applied to {@code base}, and no rows but the statement's. */
   public StatementSink define(
       Statement.Kind kind, TableLoader loader, TableMetadata base, Evolution definition) {
-
     return writing(
         loader,
         definition.result(),
@@ -52,7 +51,6 @@ public record Statements(SqlTable table) {
    * The rows of the filter or of a whole static partition, or else the partitions that get rows.
    */
   StatementSink overwrite(Map<String, String> partition) {
-
     TableMetadata base =
         Io.get(
             table.address(),
@@ -72,16 +70,12 @@ public record Statements(SqlTable table) {
               Predicate.of(
                   column.id(),
                   Predicate.Operator.IN,
-                  ValueText.parse((PrimitiveType) column.type(), value.getValue())));
+                  ValueText.parse((PrimitiveType) column.type(), value.getValue(), sessionZone())));
     }
     boolean dynamic =
         text == null
             && !base.spec().isUnpartitioned()
-            && (partition.isEmpty()
-                || partition.size()
-                    < base.spec().fields().stream()
-                        .filter(field -> field.transform().kind() != Transform.Kind.VOID)
-                        .count());
+            && (partition.isEmpty() || partition.size() < base.spec().nonVoidFields().size());
     if (dynamic && !schema.equals(base.schema())) {
       throw new FirnException("To overwrite partitions, declare the table's current columns");
     }
@@ -108,7 +102,7 @@ public record Statements(SqlTable table) {
                             column.path().equals(path)
                                 && table.rowType().getFieldIndex(path.get(0)) >= 0)
                     .findFirst(),
-            SourceSetup.zone(table.context().getConfiguration()));
+            sessionZone());
     FileDeletion deletion =
         new FileDeletion(
             opened,
@@ -227,6 +221,10 @@ public record Statements(SqlTable table) {
               + " the statement reads. Write it without views");
     }
     return scan.table();
+  }
+
+  private ZoneId sessionZone() {
+    return SourceSetup.zone(table.context().getConfiguration());
   }
 
   private Statement statement(

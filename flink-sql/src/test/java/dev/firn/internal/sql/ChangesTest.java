@@ -250,6 +250,26 @@ class ChangesTest extends LakeTest {
     sql.assertRefuses("TRUNCATE TABLE `t$branch_typo`", "no branch 'typo'");
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {6, 9})
+  void aPartitionClauseNamesAnInstantInTheZoneOfTheSession(int precision) throws Exception {
+    Sql tokyo = Sql.lake(warehouse, "", "table.local-time-zone", "Asia/Tokyo");
+    tokyo.run(
+        "CREATE TABLE t (id INT, ts TIMESTAMP_LTZ("
+            + precision
+            + ")) PARTITIONED BY (ts) WITH ('format-version' = '3')",
+        "INSERT INTO t PARTITION (ts = '2026-03-01 00:00:00') VALUES (1)",
+        "INSERT INTO t PARTITION (ts = '2026-03-01 09:00:00') VALUES (2)");
+    String overwrite = "INSERT OVERWRITE t PARTITION (ts = '2026-03-01 00:00:00') ";
+
+    tokyo.run(overwrite + "SELECT id FROM t WHERE id < 0");
+    assertThat(sql.query("SELECT * FROM t")).containsExactly("2, 2026-03-01T00:00:00Z");
+
+    tokyo.run(overwrite + "VALUES (3)");
+    assertThat(sql.query("SELECT * FROM t"))
+        .containsExactly("2, 2026-03-01T00:00:00Z", "3, 2026-02-28T15:00:00Z");
+  }
+
   @Test
   void aReplacedTableCanBeRolledBack() throws Exception {
     sql.run(

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
@@ -45,6 +46,11 @@ public final class ValueText {
    * in UTC unless it has an offset.
    */
   public static Object parse(PrimitiveType type, String text) {
+    return parse(type, text, ZoneOffset.UTC);
+  }
+
+  /** The zone is that of an instant which is spelled without an offset. */
+  public static Object parse(PrimitiveType type, String text, ZoneId zone) {
     try {
       return switch (type.kind()) {
         case BOOLEAN -> bool(text);
@@ -55,9 +61,9 @@ public final class ValueText {
         case DECIMAL -> new BigDecimal(text).setScale(type.scale(), RoundingMode.UNNECESSARY);
         case DATE -> Math.toIntExact(LocalDate.parse(text).toEpochDay());
         case TIME -> Micros.of(0, LocalTime.parse(text).toNanoOfDay());
-        case TIMESTAMP, TIMESTAMPTZ -> Micros.of(instant(type, text));
+        case TIMESTAMP, TIMESTAMPTZ -> Micros.of(instant(type, text, zone));
         case TIMESTAMP_NS, TIMESTAMPTZ_NS ->
-            Duration.between(Instant.EPOCH, instant(type, text)).toNanos();
+            Duration.between(Instant.EPOCH, instant(type, text, zone)).toNanos();
         case UNKNOWN -> throw new IllegalArgumentException("it is always null");
         case STRING -> text;
         default -> bytes(type, text);
@@ -85,16 +91,17 @@ public final class ValueText {
     };
   }
 
-  private static Instant instant(PrimitiveType type, String text) {
+  private static Instant instant(PrimitiveType type, String text, ZoneId zone) {
     String iso = text.replaceFirst(" ", "T");
+    boolean zoned = type.kind() == Type.Kind.TIMESTAMPTZ || type.kind() == Type.Kind.TIMESTAMPTZ_NS;
     DateTimeFormatter format =
-        type.kind() == Type.Kind.TIMESTAMPTZ || type.kind() == Type.Kind.TIMESTAMPTZ_NS
-            ? DateTimeFormatter.ISO_DATE_TIME
-            : DateTimeFormatter.ISO_LOCAL_DATE_TIME;
+        zoned ? DateTimeFormatter.ISO_DATE_TIME : DateTimeFormatter.ISO_LOCAL_DATE_TIME;
     TemporalAccessor time =
         format.parseBest(
             iso.contains("T") ? iso : iso + "T00:00", Instant::from, LocalDateTime::from);
-    return time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : (Instant) time;
+    return time instanceof LocalDateTime local
+        ? local.atZone(zoned ? zone : ZoneOffset.UTC).toInstant()
+        : (Instant) time;
   }
 
   private static Bytes bytes(PrimitiveType type, String text) {
