@@ -19,6 +19,8 @@
         <include>NOTICE</include>
         <include>README.md</include>
         <include>docs/*</include>
+        <include>examples/README.md</include>
+        <include>examples/python/*</include>
         <include>examples/sql/*</include>
       </includes>
     </fileSet>

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.internal.partition.PartitionSpec;
 import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.Micros;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
 import dev.firn.testing.ApacheIceberg;
@@ -51,6 +52,22 @@ class LauncherIT {
                     "id < 3")
                 .successfulOutput())
         .hasLineCount(3);
+
+    long seventhHour =
+        ApacheIceberg.rows(table).stream()
+            .filter(
+                row -> (Long) row.get(1) / Micros.PER_HOUR % 24 == 7 && row.get(3).equals("/docs"))
+            .count();
+    assertThat(
+            Programs.run(
+                    directory,
+                    Map.of(),
+                    Programs.tool("python"),
+                    SharedData.projectRoot().resolve("examples/python/demo_in_duckdb.py"),
+                    "my lake/demo/events")
+                .successfulOutput())
+        .contains("1 of 6 files")
+        .containsPattern("/docs +│ +" + seventhHour + " │");
   }
 
   @Test

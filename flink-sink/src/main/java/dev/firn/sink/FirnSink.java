@@ -64,6 +64,7 @@ public final class FirnSink {
    * For generic or specific Avro records, whose fields are matched by name. This method is usable
    * only with the {@code firn-flink-sink} artifact, since the bundle relocates Avro.
    *
+   * @param <T> the class of the stream's records, as in {@code FirnSink.<GenericRecord>forAvro(…)}
    * @param schema the schema of the records, from which a missing table is created
    * @throws FirnException if that is not a record, or has a type that tables lack
    */

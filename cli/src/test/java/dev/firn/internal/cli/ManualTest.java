@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -69,6 +70,32 @@ class ManualTest {
                 .getSubcommands().get(command).getCommandSpec().options().stream()
                     .map(option -> option.longestName())
                     .toList());
+  }
+
+  private String example(String name) throws IOException {
+    String script = Files.readString(DOCS.resolveSibling("examples/sql").resolve(name));
+    Run run =
+        firn(
+            "sql",
+            "-f",
+            Files.writeString(lake.resolve(name), script.replace("'lake'", "'" + lake + "'")));
+    assertThat(run.exitCode()).as(run.err()).isZero();
+    return run.out().replaceAll(" +", " ");
+  }
+
+  @Test
+  void onlyAuditedRowsArePublished() throws IOException {
+    assertThat(example("write-audit-publish.sql"))
+        .containsSubsequence("| visible |", "| 1 |", "| 3 | -500 |", "| published |", "| 3 |");
+    assertThat(ApacheIceberg.ids(lake.resolve("shop/payments")))
+        .containsExactlyInAnyOrder(1L, 2L, 4L);
+  }
+
+  @Test
+  void aBadWriteIsUndone() throws IOException {
+    assertThat(example("undo.sql")).containsSubsequence("| overwrite |", "| tea | 0 | 450 |");
+    assertThat(ApacheIceberg.rows(lake.resolve("shop/prices")))
+        .containsExactlyInAnyOrder(List.of("tea", 450), List.of("coffee", 900));
   }
 
   @ParameterizedTest
