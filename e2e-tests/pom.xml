@@ -61,7 +61,7 @@
 
   <properties>
     <failsafe.groups/>
-    <failsafe.excludedGroups>e2e</failsafe.excludedGroups>
+    <failsafe.excludedGroups>e2e,chaos,install</failsafe.excludedGroups>
   </properties>
 
   <build>

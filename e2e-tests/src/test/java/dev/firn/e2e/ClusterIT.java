@@ -68,17 +68,7 @@ class ClusterIT {
     try (EmbeddedKafka kafka = new EmbeddedKafka();
         KafkaProducer<String, String> producer = kafka.producer();
         RestServer catalog = new RestServer();
-        FlinkCluster flink =
-            new FlinkCluster(
-                Compose.read(),
-                directory,
-                Map.of(
-                    "kafka:9092",
-                    kafka.bootstrapServers(),
-                    "http://catalog:8181",
-                    catalog.uri,
-                    "http://minio:9000",
-                    Minio.endpoint()))) {
+        FlinkCluster flink = new FlinkCluster(directory, kafka, catalog.uri, Map.of())) {
       kafka.createTopic("events", 2);
       flink.start("jobmanager");
       Server taskManager =

@@ -1,11 +1,18 @@
 package dev.firn.e2e;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.firn.internal.demo.EmbeddedKafka;
 import dev.firn.internal.json.Json;
 import dev.firn.testing.SharedData;
+import java.io.File;
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,18 +27,25 @@ import org.apache.flink.configuration.GlobalConfiguration;
  * settings and commands, with other paths and addresses.
  */
 final class FlinkCluster implements AutoCloseable {
-  private final Compose compose;
+  private final Compose compose = Compose.read();
+  private final Map<String, String> settings;
   private final Map<String, String> replacements = new HashMap<>();
   private final Path root;
   private final Path home;
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private final int port = Server.freePort();
   private final List<Server> servers = new ArrayList<>();
 
-  FlinkCluster(Compose compose, Path root, Map<String, String> addresses) throws Exception {
-    this.compose = compose;
+  /** The settings go on top of the file's. */
+  FlinkCluster(Path root, EmbeddedKafka kafka, String catalog, Map<String, String> settings)
+      throws Exception {
+    this.settings = settings;
     this.root = root;
     home = root.resolve("opt/flink");
-    replacements.putAll(addresses);
+    replacements.put("kafka:9092", kafka.bootstrapServers());
+    replacements.put("http://catalog:8181", catalog);
+    replacements.put("http://minio:9000", Minio.endpoint());
     replacements.put("/opt/firn/", root + "/opt/firn/");
     replacements.put("file:///", "file://" + root + "/");
     replacements.put(": jobmanager", ": 127.0.0.1");
@@ -70,6 +84,7 @@ final class FlinkCluster implements AutoCloseable {
     config.setString("io.tmp.dirs", root.toString());
     // To notice a dead TaskManager soon.
     config.setString("heartbeat.interval", "1s");
+    settings.forEach(config::setString);
     Files.write(
         home.resolve("conf/config.yaml"),
         ConfigurationUtils.convertConfigToWritableLines(config, true));
@@ -99,6 +114,12 @@ final class FlinkCluster implements AutoCloseable {
     return variables;
   }
 
+  void addToLib(String classPath) throws IOException {
+    for (String jar : classPath.split(File.pathSeparator, -1)) {
+      Files.copy(Path.of(jar), home.resolve("lib").resolve(Path.of(jar).getFileName()));
+    }
+  }
+
   /** The JobManager or a TaskManager. */
   Server start(String service) throws IOException {
     Server server =
@@ -111,19 +132,73 @@ final class FlinkCluster implements AutoCloseable {
     return server;
   }
 
+  /** Flink's own copy, at the address in the settings. */
+  void startZooKeeper() throws IOException {
+    String[] address = settings.get("high-availability.zookeeper.quorum").split(":", 2);
+    Files.write(
+        home.resolve("conf/zoo.cfg"),
+        List.of(
+            "clientPortAddress=" + address[0],
+            "clientPort=" + address[1],
+            "admin.enableServer=false",
+            "tickTime=2000",
+            "dataDir=" + root.resolve("zookeeper")));
+    servers.add(
+        new Server(
+            root.resolve("zookeeper.log"),
+            environment("jobmanager"),
+            home.resolve("bin/flink-console.sh"),
+            "zookeeper",
+            "--zkConfigFile",
+            home.resolve("conf/zoo.cfg"),
+            "--peerId",
+            1));
+  }
+
   /** A service that submits a job and ends. Returns what it printed. */
   String submit(String service) throws Exception {
+    return run(compose.command(service));
+  }
+
+  List<ClusterJob> sql(String script) throws Exception {
+    Path file = Files.writeString(root.resolve("job.sql"), local(script));
+    return ClusterJob.in(this, run(List.of("bin/sql-client.sh", "--file", file.toString())));
+  }
+
+  /** One of the distribution's commands, as a container would be given it. */
+  String run(List<String> command) throws Exception {
     return Programs.run(
             home,
-            environment(service),
-            compose.command(service).stream()
+            environment("jobmanager"),
+            command.stream()
                 .map(word -> word.startsWith("bin/") ? home.resolve(word) : local(word))
                 .toArray())
         .successfulOutput();
   }
 
   JsonNode get(String path) throws IOException {
-    return Json.parse(Server.get("http://127.0.0.1:" + port + path));
+    return request(path, HttpRequest.newBuilder());
+  }
+
+  JsonNode send(String method, String path, JsonNode body) throws IOException {
+    return request(
+        path,
+        HttpRequest.newBuilder()
+            .method(method, HttpRequest.BodyPublishers.ofString(body.toString())));
+  }
+
+  private JsonNode request(String path, HttpRequest.Builder request) throws IOException {
+    request.uri(URI.create("http://127.0.0.1:" + port + path)).timeout(Duration.ofMinutes(1));
+    HttpResponse<String> response;
+    try {
+      response = client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+    if (response.statusCode() >= 300) {
+      throw new IOException(path + ": " + response.body());
+    }
+    return Json.parse(response.body());
   }
 
   /** All that the processes have logged. */

@@ -17,6 +17,7 @@ final class Minio {
   static final String BUCKET = "warehouse";
 
   private static String endpoint;
+  private static Server server;
 
   private Minio() {}
 
@@ -25,31 +26,37 @@ final class Minio {
       Path directory = Server.scratch("minio");
       String address = "127.0.0.1:" + Server.freePort();
       Files.createDirectories(directory.resolve("data/" + BUCKET));
-      new Server(
-              directory.resolve("log"),
-              Map.of(
-                  "MINIO_UPDATE",
-                  "off",
-                  "MINIO_BROWSER",
-                  "off",
-                  "MINIO_CALLHOME_ENABLE",
-                  "off",
-                  "MINIO_ROOT_USER",
-                  KEY,
-                  "MINIO_ROOT_PASSWORD",
-                  SECRET),
-              Programs.tool("minio"),
-              "server",
-              "--quiet",
-              "--certs-dir",
-              directory.resolve("certs"),
-              "--address",
-              address,
-              directory.resolve("data"))
-          .awaitReady(() -> Server.get("http://" + address + "/minio/health/cluster") != null);
+      server =
+          new Server(
+                  directory.resolve("log"),
+                  Map.of(
+                      "MINIO_UPDATE",
+                      "off",
+                      "MINIO_BROWSER",
+                      "off",
+                      "MINIO_CALLHOME_ENABLE",
+                      "off",
+                      "MINIO_ROOT_USER",
+                      KEY,
+                      "MINIO_ROOT_PASSWORD",
+                      SECRET),
+                  Programs.tool("minio"),
+                  "server",
+                  "--quiet",
+                  "--certs-dir",
+                  directory.resolve("certs"),
+                  "--address",
+                  address,
+                  directory.resolve("data"))
+              .awaitReady(() -> Server.get("http://" + address + "/minio/health/cluster") != null);
       endpoint = "http://" + address;
     }
     return endpoint;
+  }
+
+  static synchronized Server server() throws Exception {
+    endpoint();
+    return server;
   }
 
   static Map<String, String> options() throws Exception {

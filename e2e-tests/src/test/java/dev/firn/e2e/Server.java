@@ -18,6 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.function.Executable;
 
 /** A process that a test has started, and that does not outlive the JVM. */
 final class Server implements AutoCloseable {
@@ -59,18 +60,31 @@ final class Server implements AutoCloseable {
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofMillis(200))
-        .failFast(
-            () ->
-                assertThat(process.isAlive())
-                    .as(
-                        () ->
-                            Files.exists(log)
-                                ? Assertions.assertDoesNotThrow(() -> Files.readString(log))
-                                : "")
-                    .isTrue())
+        .failFast(this::checkAlive)
         .ignoreExceptionsInstanceOf(Exception.class)
         .until(ready);
     return this;
+  }
+
+  void checkAlive() {
+    assertThat(process.isAlive())
+        .as(() -> Assertions.assertDoesNotThrow(() -> Files.readString(log)))
+        .isTrue();
+  }
+
+  /** With SIGSTOP, so that its connections stay open and get no answer. */
+  void pause(Executable meanwhile) throws Throwable {
+    signal("STOP");
+    try {
+      meanwhile.execute();
+    } finally {
+      signal("CONT");
+    }
+  }
+
+  private void signal(String name) throws Exception {
+    Programs.run(log.getParent(), Map.of(), "bash", "-c", "kill -" + name + " " + process.pid())
+        .successfulOutput();
   }
 
   /** With SIGKILL, its children too. */
