@@ -1,0 +1,131 @@
+package dev.firn.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.examples.AvroToLake;
+import dev.firn.internal.demo.EmbeddedKafka;
+import dev.firn.testing.ApacheIceberg;
+import dev.firn.testing.SharedCluster;
+import dev.firn.testing.SharedData;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * What a newcomer does, word for word, in a clone of the last commit and with an empty Maven
+ * repository. See e2e-tests/install-check.
+ */
+@Tag("install")
+@Timeout(value = 1, unit = TimeUnit.HOURS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class InstallIT {
+  private static final String DEMO = "produced 300000 = stored 300000 = streamed 300000";
+
+  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+  static Path home;
+
+  private static Path clone;
+
+  @BeforeAll
+  static void cloneByUrl() throws Exception {
+    shell(home, "git clone --quiet '" + SharedData.projectRoot().toUri() + "' firn");
+    clone = home.resolve("firn");
+  }
+
+  private static String shell(Path directory, String script) throws Exception {
+    return Programs.run(
+            directory,
+            Map.of(
+                "MAVEN_OPTS",
+                "-Dmaven.repo.local=" + home.resolve("repository"),
+                "FIRN_JAVA_OPTS",
+                ""),
+            "bash",
+            "-ec",
+            script)
+        .successfulOutput();
+  }
+
+  private static List<String> blocks(String page, String language) throws IOException {
+    return Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
+        .matcher(Files.readString(clone.resolve(page)))
+        .results()
+        .map(block -> block.group(1))
+        .toList();
+  }
+
+  @Test
+  @Order(1)
+  void theReadmeFromAFreshClone() throws Exception {
+    assertThat(shell(clone, blocks("README.md", "sh").get(0)))
+        .contains(DEMO, "{\"id\":2,", "2 rows in set", "BUILD SUCCESS");
+  }
+
+  @Test
+  @Order(2)
+  void gettingStartedFromTheArchive() throws Exception {
+    Path unpacked = Files.createDirectory(home.resolve("unpacked"));
+    shell(clone, "mvn install -Dquick -DskipTests");
+    shell(unpacked, "tar --strip-components=1 -xzf ../firn/cli/target/firn-*.tar.gz");
+
+    assertThat(shell(unpacked, String.join("", blocks("docs/getting-started.md", "sh"))))
+        .contains(DEMO, "\"country\":\"NO\"", "yesterday", "2 rows in set");
+    assertThat(ApacheIceberg.ids(unpacked.resolve("lake/clicks")))
+        .containsExactlyInAnyOrder(1L, 2L);
+  }
+
+  @Test
+  @Order(3)
+  void aNewProjectThatDependsOnFirn() throws Exception {
+    Path project = home.resolve("my-job");
+    Files.copy(
+        clone.resolve("examples/src/main/java/dev/firn/examples/AvroToLake.java"),
+        Files.createDirectories(project.resolve("src/main/java")).resolve("AvroToLake.java"));
+    Files.writeString(project.resolve("pom.xml"), blocks("docs/getting-started.md", "xml").get(0));
+    shell(
+        project,
+        "mvn package org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies");
+    // Flink's client reads this. By default a local cluster would listen on every interface.
+    Files.write(
+        project.resolve("config.yaml"),
+        SharedCluster.loopback().toMap().entrySet().stream()
+            .map(it -> it.getKey() + ": " + it.getValue())
+            .toList());
+
+    try (EmbeddedKafka kafka = new EmbeddedKafka()) {
+      ExamplesIT.produceAvro(kafka);
+      Path table = project.resolve("events");
+      try (Server job =
+          new Server(
+              project.resolve("log"),
+              Map.of("FLINK_CONF_DIR", project.toString()),
+              Programs.java(),
+              "-cp",
+              project + "/target/dependency/*",
+              "org.apache.flink.client.cli.CliFrontend",
+              "run",
+              "--target=local",
+              "--class=" + AvroToLake.class.getName(),
+              project.resolve("target/my-job-1.jar"),
+              kafka.bootstrapServers(),
+              "avro",
+              table)) {
+        job.awaitReady(() -> ApacheIceberg.rows(table).size() >= 2);
+      }
+      assertThat(ApacheIceberg.ids(table)).containsExactlyInAnyOrder(1L, 2L);
+    }
+  }
+}
