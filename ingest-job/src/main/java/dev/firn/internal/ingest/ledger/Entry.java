@@ -37,7 +37,7 @@ public record Entry(Map<Log, Span> spans, Counts counts, List<DataFile> quaranti
 
   Map<String, String> summary() {
     Map<String, String> summary = new HashMap<>(counts.summary());
-    summary.put(Offsets.SUMMARY_KEY, Offsets.summary(spans));
+    summary.putAll(Offsets.summary(spans));
     return summary;
   }
 

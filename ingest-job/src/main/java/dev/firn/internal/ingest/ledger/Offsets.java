@@ -23,7 +23,8 @@ import java.util.TreeMap;
  * @param run tells a committer its own record from another's
  */
 record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
-  static final String SUMMARY_KEY = "firn.ingest.offsets";
+  private static final String SPANS = "firn.ingest.offsets";
+  private static final String TOPIC_IDS = "firn.ingest.topic-ids";
   private static final String PREFIX = "firn.ingest.offsets.";
 
   Offsets {
@@ -55,20 +56,33 @@ record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
   }
 
   /**
-   * As {@code {"topic": {"0": [from, to]}}}, where {@code to} is the first offset that is not
-   * covered.
+   * The spans as {@code {"topic": {"0": [from, to]}}}, where {@code to} is the first offset that is
+   * not covered, and the id of each topic.
    */
-  static String summary(Map<Log, Span> spans) {
+  static Map<String, String> summary(Map<Log, Span> spans) {
     ObjectNode topics = Json.object();
+    ObjectNode ids = Json.object();
     new TreeMap<>(spans)
         .forEach(
-            (log, span) ->
-                topics
-                    .withObjectProperty(log.topic())
-                    .putArray(String.valueOf(log.partition()))
-                    .add(span.from())
-                    .add(span.to().offset()));
-    return topics.toString();
+            (log, span) -> {
+              topics
+                  .withObjectProperty(log.topic())
+                  .putArray(String.valueOf(log.partition()))
+                  .add(span.from())
+                  .add(span.to().offset());
+              if (!log.isFile()) {
+                ids.put(log.topic(), span.to().identity());
+              }
+            });
+    return Map.of(SPANS, topics.toString(), TOPIC_IDS, ids.toString());
+  }
+
+  /** Whether a snapshot's span of a log was of another topic than the one that has this id. */
+  static boolean isOfAnotherTopic(Snapshot snapshot, Log log, String id) {
+    return !Json.parse(snapshot.summary().getOrDefault(TOPIC_IDS, "{}"))
+        .path(log.topic())
+        .asText(id)
+        .equals(id);
   }
 
   /** The first offsets of the spans in a snapshot's summary. */
@@ -83,7 +97,7 @@ record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
 
   private static Map<Log, Long> bounds(Snapshot snapshot, int which) {
     Map<Log, Long> bounds = new HashMap<>();
-    Json.parse(snapshot.summary().getOrDefault(SUMMARY_KEY, "{}"))
+    Json.parse(snapshot.summary().getOrDefault(SPANS, "{}"))
         .properties()
         .forEach(
             topic ->

@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -114,11 +113,6 @@ public record Opening(
     List<Snapshot> kept = history.ancestors(SnapshotRef.MAIN);
     List<Long> keptIds = kept.stream().map(Snapshot::snapshotId).toList();
     Map<Log, Position> positions = new HashMap<>(offsets.positions());
-    // The checksum of a file's lines is known only for where the offsets stood.
-    BiConsumer<Log, Long> move =
-        (log, offset) ->
-            positions.computeIfPresent(
-                log, (unused, at) -> new Position(offset, log.isFile() ? "" : at.identity()));
     Long id = offsets.stamp().snapshotId();
     while (id != null && !keptIds.contains(id)) {
       Snapshot removed =
@@ -135,18 +129,28 @@ public record Opening(
                 (log, start) -> {
                   Position at = positions.get(log);
                   if (at != null && start <= at.offset()) {
-                    move.accept(log, start);
+                    goTo(positions, removed, log, start);
                   }
                 });
       }
       id = removed.parentId();
     }
     for (int i = (id == null ? kept.size() : keptIds.indexOf(id)) - 1; i >= 0; i--) {
-      if (tables.isOwn(kept.get(i))) {
-        Offsets.ends(kept.get(i)).forEach(move);
+      Snapshot restored = kept.get(i);
+      if (tables.isOwn(restored)) {
+        Offsets.ends(restored).forEach((log, end) -> goTo(positions, restored, log, end));
       }
     }
     return positions;
+  }
+
+  /** An offset of a topic that has since been replaced says nothing about the new one. */
+  private static void goTo(Map<Log, Position> positions, Snapshot snapshot, Log log, long offset) {
+    Position at = positions.get(log);
+    if (at != null && !Offsets.isOfAnotherTopic(snapshot, log, at.identity())) {
+      // The checksum of a file's lines is known only for where the offsets stood.
+      positions.put(log, new Position(offset, log.isFile() ? "" : at.identity()));
+    }
   }
 
   /** Offsets change only with a snapshot, which a catalog can guard as it cannot a property. */

@@ -285,12 +285,34 @@ class TwoCommitsTest {
     long kept = currentSnapshotId();
     run.commitTwoRecords();
     acceptNewTopic("new");
-    long last = currentSnapshotId();
-    ApacheIceberg.load(directory.resolve("main")).manageSnapshots().rollbackTo(kept).commit();
 
-    new Opening(plan.tables(), null, last, line -> {}).prepare(NO_FEED);
+    replayFrom(kept);
 
     assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(0, "new")));
+  }
+
+  @Test
+  void aReturnToAForkOfTheOldTopicSkipsNoneOfTheNewOnesRecords() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long fork = currentSnapshotId();
+    run.commitTwoRecords();
+    long abandoned = currentSnapshotId();
+    replayFrom(fork);
+    acceptNewTopic("new");
+
+    replayFrom(abandoned);
+
+    assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(0, "new")));
+  }
+
+  private void replayFrom(long snapshotId) throws IOException {
+    long last = currentSnapshotId();
+    ApacheIceberg.load(directory.resolve("main"))
+        .manageSnapshots()
+        .setCurrentSnapshot(snapshotId)
+        .commit();
+    new Opening(plan.tables(), null, last, line -> {}).prepare(NO_FEED);
   }
 
   private void acceptNewTopic(String identity) throws IOException {
