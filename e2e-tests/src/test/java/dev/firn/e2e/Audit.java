@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.e2e.Load.Event;
 import dev.firn.e2e.Load.Kind;
-import dev.firn.e2e.Load.Order;
+import dev.firn.e2e.Orders.Order;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.time.OffsetDateTime;
@@ -14,6 +14,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -60,6 +61,23 @@ record Audit(Function<String, Table> tables, Load load) {
                         .mapToLong(Snapshot::sequenceNumber)
                         .max()
                         .orElse(0)));
+  }
+
+  /** The kinds of maintenance among the snapshots that are retained now. */
+  List<String> maintenanceTasks() {
+    return TABLES.stream()
+        .flatMap(name -> StreamSupport.stream(table(name).snapshots().spliterator(), false))
+        .map(snapshot -> snapshot.summary().get("firn.task"))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  void checkExpiry() {
+    for (String name : TABLES) {
+      assertThat(table(name).snapshots())
+          .as(name)
+          .allMatch(snapshot -> snapshot.sequenceNumber() > 1);
+    }
   }
 
   long snapshotsEver() {

@@ -59,8 +59,7 @@ final class ChaosFaults {
     for (int i = 0; i < TASK_MANAGERS; i++) {
       taskManagers.add(flink.start("taskmanager"));
     }
-    jobManager.awaitReady(
-        () -> flink.get("/overview").get("taskmanagers").asInt() == TASK_MANAGERS);
+    flink.awaitTaskManagers(TASK_MANAGERS, jobManager);
   }
 
   /** By name. Each has ended when it returns. */

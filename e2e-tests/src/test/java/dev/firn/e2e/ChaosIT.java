@@ -1,6 +1,7 @@
 package dev.firn.e2e;
 
 import static dev.firn.e2e.ClusterJob.patiently;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.FormatMethod;
 import dev.firn.e2e.ChaosJobs.Job;
@@ -11,10 +12,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -37,6 +40,7 @@ class ChaosIT {
 
   private final Random random = new Random(SEED);
   private final Map<String, List<Duration>> recoveries = new TreeMap<>();
+  private final Set<String> maintenance = new HashSet<>();
 
   @Test
   void everyRecordIsAccountedFor() throws Throwable {
@@ -58,7 +62,8 @@ class ChaosIT {
         kinds.put(job + " rescaled", () -> say("  to %d", jobs.rescale(job, random)));
       }
       List<String> deck = new ArrayList<>();
-      for (Instant end = Instant.now().plus(LENGTH); Instant.now().isBefore(end); ) {
+      Instant end = Instant.now().plus(LENGTH);
+      while (Instant.now().isBefore(end) || recoveries.size() < kinds.size()) {
         if (deck.isEmpty()) {
           deck.addAll(kinds.keySet());
           Collections.shuffle(deck, random);
@@ -69,10 +74,13 @@ class ChaosIT {
         recoveries
             .computeIfAbsent(name, unused -> new ArrayList<>())
             .add(awaitRecovery(faults, jobs, audit));
+        maintenance.addAll(audit.maintenanceTasks());
       }
 
       load.stop();
       finish(jobs, audit);
+      assertThat(maintenance).contains("compaction", "delete-conversion");
+      audit.checkExpiry();
       report(load, audit);
     }
   }

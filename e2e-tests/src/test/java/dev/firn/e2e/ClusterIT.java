@@ -71,14 +71,10 @@ class ClusterIT {
         FlinkCluster flink = new FlinkCluster(directory, kafka, catalog.uri, Map.of())) {
       kafka.createTopic("events", 2);
       flink.start("jobmanager");
-      Server taskManager =
-          flink
-              .start("taskmanager")
-              .awaitReady(() -> flink.get("/overview").get("taskmanagers").asInt() == 1);
+      Server taskManager = flink.start("taskmanager");
+      flink.awaitTaskManagers(1, taskManager);
 
-      // The SQL client reports a failed statement and exits with 0.
-      assertThat(flink.submit("pipeline")).contains("Job ID").doesNotContain("[ERROR]");
-      String pipeline = flink.get("/jobs").findValue("id").asText();
+      ClusterJob pipeline = ClusterJob.in(flink, flink.submit("pipeline")).get(0);
       produceUntil(producer, () -> snapshots(catalog, "append") >= 1);
       flink.submit("compaction");
       assertThat(flink.submit("ingest")).contains("event_time timestamptz");
@@ -112,8 +108,7 @@ class ClusterIT {
                     table))
             .isEqualTo(produced + " " + produced);
       }
-      assertThat(flink.get("/jobs/" + pipeline + "/checkpoints").at("/counts/restored").asInt())
-          .isPositive();
+      assertThat(pipeline.get("/checkpoints").at("/counts/restored").asInt()).isPositive();
       assertThat(flink.get("/overview").get("jobs-running").asInt()).isEqualTo(3);
       assertThat(flink.logs())
           .contains("No Hadoop Dependency available")

@@ -3,6 +3,7 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.firn.e2e.Orders.Order;
 import dev.firn.internal.demo.EmbeddedKafka;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
@@ -11,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -29,14 +29,8 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("e2e")
 @ExtendWith(SharedCluster.class)
 class DebeziumIT {
-  private record Order(long id, String country, long cents) {
-    String json() {
-      return "{\"id\": %d, \"country\": \"%s\", \"cents\": %d}".formatted(id, country, cents);
-    }
-  }
-
-  private final Map<Long, Order> orders = new HashMap<>();
   private final Random random = new Random(8);
+  private final Orders orders = new Orders("shop.orders", random);
 
   @TempDir Path lake;
 
@@ -69,32 +63,20 @@ class DebeziumIT {
             .untilAsserted(() -> assertThat(storedTotals()).isEqualTo(totals()));
       }
       assertThat(ApacheIceberg.ids(lake.resolve("shop/orders")))
-          .containsExactlyInAnyOrderElementsOf(orders.keySet());
+          .containsExactlyInAnyOrderElementsOf(orders.all().stream().map(Order::id).toList());
     }
   }
 
   private void change(KafkaProducer<String, String> producer) throws Exception {
-    long id = random.nextInt(60);
-    Order before = orders.get(id);
-    Order after =
-        before != null && random.nextInt(4) == 0
-            ? null
-            : new Order(id, List.of("NO", "SE", "DK").get(random.nextInt(3)), random.nextInt(999));
-    orders.compute(id, (unused, old) -> after);
-    String event =
-        "{\"before\": %s, \"after\": %s, \"op\": \"%s\"}"
-            .formatted(
-                before == null ? null : before.json(),
-                after == null ? null : after.json(),
-                before == null ? "c" : after == null ? "d" : "u");
+    ProducerRecord<String, String> change = orders.change(60);
     for (int times = random.nextInt(10) == 0 ? 2 : 1; times > 0; times--) {
-      producer.send(new ProducerRecord<>("shop.orders", String.valueOf(id), event)).get();
+      producer.send(change).get();
     }
   }
 
   private Map<Object, Object> totals() {
     return new HashMap<>(
-        orders.values().stream()
+        orders.all().stream()
             .collect(Collectors.groupingBy(Order::country, Collectors.summingLong(Order::cents))));
   }
 

@@ -132,6 +132,11 @@ final class FlinkCluster implements AutoCloseable {
     return server;
   }
 
+  /** Waits for all of them. Fails at once if the given process has died. */
+  void awaitTaskManagers(int count, Server process) {
+    process.awaitReady(() -> get("/overview").get("taskmanagers").asInt() == count);
+  }
+
   /** Flink's own copy, at the address in the settings. */
   void startZooKeeper() throws IOException {
     String[] address = settings.get("high-availability.zookeeper.quorum").split(":", 2);

@@ -2,13 +2,12 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.e2e.Orders.Order;
 import dev.firn.internal.demo.EmbeddedKafka;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -28,7 +27,6 @@ final class Load implements AutoCloseable {
   static final int PARTITIONS = 4;
   private static final int EVENTS_PER_TICK = 50;
   private static final int CHANGES_PER_TICK = 10;
-  private static final List<String> COUNTRIES = List.of("NO", "SE", "DK", "FI", "IS");
 
   enum Kind {
     GOOD,
@@ -76,15 +74,8 @@ final class Load implements AutoCloseable {
     }
   }
 
-  record Order(long id, String country, long cents) {
-    String json() {
-      return "{\"id\": %d, \"country\": \"%s\", \"cents\": %d}".formatted(id, country, cents);
-    }
-  }
-
   private final KafkaProducer<String, String> producer;
-  private final Random random;
-  private final Map<Long, Order> orders = new HashMap<>();
+  private final Orders orders;
   private final ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
   private final ScheduledFuture<?> ticks;
   private long events;
@@ -94,7 +85,7 @@ final class Load implements AutoCloseable {
     kafka.createTopic("events", PARTITIONS);
     kafka.createTopic("orders", PARTITIONS);
     producer = kafka.producer();
-    random = new Random(seed);
+    orders = new Orders("orders", new Random(seed));
     ticks =
         clock.scheduleAtFixedRate(
             () -> Assertions.assertDoesNotThrow(this::tick), 0, 100, TimeUnit.MILLISECONDS);
@@ -110,7 +101,7 @@ final class Load implements AutoCloseable {
   }
 
   synchronized List<Order> orders() {
-    return List.copyOf(orders.values());
+    return orders.all();
   }
 
   /** Fails if sending has. */
@@ -130,31 +121,12 @@ final class Load implements AutoCloseable {
           producer.send(new ProducerRecord<>("events", event.partition(), null, event.value())));
     }
     for (int i = 0; i < CHANGES_PER_TICK; i++) {
-      sent.add(producer.send(nextChange()));
+      // Keys grow with the changes, so that a lost change is often its key's last, and shows.
+      sent.add(producer.send(orders.change(++changes)));
     }
     for (Future<RecordMetadata> record : sent) {
       record.get();
     }
-  }
-
-  /** Keys grow with the changes, so that a lost change is often its key's last, and shows. */
-  private ProducerRecord<String, String> nextChange() {
-    long id = random.nextLong(++changes);
-    Order before = orders.get(id);
-    Order after =
-        before != null && random.nextInt(4) == 0
-            ? null
-            : new Order(
-                id, COUNTRIES.get(random.nextInt(COUNTRIES.size())), random.nextInt(99_999));
-    orders.compute(id, (unused, old) -> after);
-    return new ProducerRecord<>(
-        "orders",
-        String.valueOf(id),
-        "{\"before\": %s, \"after\": %s, \"op\": \"%s\"}"
-            .formatted(
-                before == null ? null : before.json(),
-                after == null ? null : after.json(),
-                before == null ? "c" : after == null ? "d" : "u"));
   }
 
   @Override

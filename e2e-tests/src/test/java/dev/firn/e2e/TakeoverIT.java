@@ -77,9 +77,7 @@ class TakeoverIT {
           Programs.classPathOf(
               SharedData.projectRoot().resolve("e2e-tests/src/test/iceberg-flink/pom.xml")));
       flink.start("jobmanager");
-      flink
-          .start("taskmanager")
-          .awaitReady(() -> flink.get("/overview").get("taskmanagers").asInt() == 1);
+      flink.awaitTaskManagers(1, flink.start("taskmanager"));
       Audit audit = new Audit(name -> ApacheIceberg.load(table(name)), load);
 
       List<ClusterJob> first =

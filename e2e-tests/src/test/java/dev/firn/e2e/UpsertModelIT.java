@@ -8,6 +8,7 @@ import dev.firn.sink.FirnSink;
 import dev.firn.source.FirnSource;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
+import dev.firn.testing.CheckpointGate;
 import dev.firn.testing.RunningJob;
 import dev.firn.testing.SharedCluster;
 import dev.firn.testing.Topic;
@@ -19,7 +20,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
@@ -32,16 +35,10 @@ import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
-import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.testutils.CommonTestUtils;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
@@ -163,7 +160,7 @@ class UpsertModelIT {
     StreamExecutionEnvironment env = environment(Duration.ofDays(10_000));
     topic
         .read(env, ROWS)
-        .transform("Aborter", ROWS, new Aborter())
+        .transform("Aborter", ROWS, new CheckpointGate(UpsertModelIT::outcome))
         .uid("aborter")
         .sinkTo(sink(table).build());
     return RunningJob.submit(env, savepoint);
@@ -284,30 +281,10 @@ class UpsertModelIT {
     return rounds.totals();
   }
 
-  /** Lets the barrier through, so that the writers flush, and then fails its checkpoint. */
-  private static final class Aborter extends AbstractStreamOperator<Row>
-      implements OneInputStreamOperator<Row, Row> {
-    private static final long serialVersionUID = 1L;
-
-    @Override
-    public void processElement(StreamRecord<Row> record) {
-      output.collect(record);
-    }
-
-    @Override
-    public OperatorSnapshotFutures snapshotState(
-        long id, long timestamp, CheckpointOptions options, CheckpointStreamFactory factory)
-        throws Exception {
-      OperatorSnapshotFutures futures = super.snapshotState(id, timestamp, options, factory);
-      if (ABORT.get()) {
-        futures.setOperatorStateRawFuture(
-            new FutureTask<>(
-                () -> {
-                  throw new IOException("Failing on purpose");
-                }));
-      }
-      return futures;
-    }
+  private static Future<?> outcome(long checkpointId) {
+    return ABORT.get()
+        ? CompletableFuture.failedFuture(new IOException("Failing on purpose"))
+        : CompletableFuture.completedFuture(null);
   }
 
   /** A retraction must be of the key's current row, and nothing else may meet one. */

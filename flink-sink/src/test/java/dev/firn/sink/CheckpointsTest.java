@@ -5,24 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.firn.testing.CheckpointGate;
 import dev.firn.testing.SharedCluster;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.FutureTask;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.runtime.checkpoint.CheckpointException;
-import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.state.CheckpointStreamFactory;
-import org.apache.flink.runtime.state.SnapshotResult;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -36,36 +28,18 @@ class CheckpointsTest {
   @TempDir Path directory;
   private Pipeline job;
 
-  /** Lets barriers through at once, and then holds up or fails its part of their checkpoints. */
-  private static final class Gate extends AbstractStreamOperator<Row>
-      implements OneInputStreamOperator<Row, Row> {
-    private static final long serialVersionUID = 1L;
-
-    @Override
-    public void processElement(StreamRecord<Row> record) {
-      output.collect(record);
-    }
-
-    @Override
-    public OperatorSnapshotFutures snapshotState(
-        long id, long timestamp, CheckpointOptions options, CheckpointStreamFactory factory)
-        throws Exception {
-      OperatorSnapshotFutures futures = super.snapshotState(id, timestamp, options, factory);
-      futures.setOperatorStateRawFuture(
-          new FutureTask<>(
-              () -> {
-                OUTCOMES.getOrDefault(id, CompletableFuture.completedFuture(null)).get();
-                return SnapshotResult.empty();
-              }));
-      return futures;
-    }
-  }
-
   @BeforeEach
   void createPipeline() {
     OUTCOMES.clear();
     job = new Pipeline(directory, 2);
-    job.beforeSink = rows -> rows.transform("Gate", Pipeline.ROWS, new Gate()).uid("gate");
+    job.beforeSink =
+        rows ->
+            rows.transform(
+                    "Gate",
+                    Pipeline.ROWS,
+                    new CheckpointGate(
+                        id -> OUTCOMES.getOrDefault(id, CompletableFuture.completedFuture(null))))
+                .uid("gate");
     job.configuration
         .set(CheckpointingOptions.MAX_CONCURRENT_CHECKPOINTS, 3)
         .set(CheckpointingOptions.TOLERABLE_FAILURE_NUMBER, 10);
