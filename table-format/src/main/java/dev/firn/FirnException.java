@@ -5,10 +5,12 @@ package dev.firn;
 public class FirnException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  /** Firn throws these; a program only needs to catch them. */
   public FirnException(String message) {
     super(message);
   }
 
+  /** With the failure that the message explains. */
   public FirnException(String message, Throwable cause) {
     super(message, cause);
   }

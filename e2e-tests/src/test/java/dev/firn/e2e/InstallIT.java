@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -45,18 +47,13 @@ class InstallIT {
     clone = home.resolve("firn");
   }
 
+  private static Map<String, String> environment() {
+    return Map.of(
+        "MAVEN_OPTS", "-Dmaven.repo.local=" + home.resolve("repository"), "FIRN_JAVA_OPTS", "");
+  }
+
   private static String shell(Path directory, String script) throws Exception {
-    return Programs.run(
-            directory,
-            Map.of(
-                "MAVEN_OPTS",
-                "-Dmaven.repo.local=" + home.resolve("repository"),
-                "FIRN_JAVA_OPTS",
-                ""),
-            "bash",
-            "-ec",
-            script)
-        .successfulOutput();
+    return Programs.run(directory, environment(), "bash", "-ec", script).successfulOutput();
   }
 
   private static List<String> blocks(String page, String language) throws IOException {
@@ -76,6 +73,31 @@ class InstallIT {
 
   @Test
   @Order(2)
+  void theReadmesIngestJob() throws Exception {
+    try (EmbeddedKafka kafka = new EmbeddedKafka();
+        KafkaProducer<String, String> producer = kafka.producer()) {
+      kafka.createTopic("clicks", 1);
+      for (String value : List.of("{\"id\": 7, \"time\": \"2026-03-01T09:30:00Z\"}", "broken")) {
+        producer.send(new ProducerRecord<>("clicks", value)).get();
+      }
+      String command =
+          blocks("README.md", "sh").get(1).replace("kafka:9092", kafka.bootstrapServers());
+
+      try (Server job =
+          new Server(
+              home.resolve("ingest.log"),
+              environment(),
+              "bash",
+              "-ec",
+              "cd '" + clone + "'; exec " + command)) {
+        job.awaitReady(() -> !ApacheIceberg.rows(clone.resolve("lake/quarantine")).isEmpty());
+      }
+      assertThat(ApacheIceberg.ids(clone.resolve("lake/clicks"))).containsExactly(7L);
+    }
+  }
+
+  @Test
+  @Order(3)
   void gettingStartedFromTheArchive() throws Exception {
     Path unpacked = Files.createDirectory(home.resolve("unpacked"));
     shell(clone, "mvn install -Dquick -DskipTests");
@@ -88,7 +110,7 @@ class InstallIT {
   }
 
   @Test
-  @Order(3)
+  @Order(4)
   void aNewProjectThatDependsOnFirn() throws Exception {
     Path project = home.resolve("my-job");
     Files.copy(

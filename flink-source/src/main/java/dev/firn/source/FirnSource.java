@@ -83,8 +83,8 @@ public final class FirnSource {
 
     /**
      * The fields of the rows; by default the table's columns. Each is a column, a field of a struct
-     * such as {@code user.id}, or one of {@code _file}, {@code _pos}, {@code _spec_id} and {@code
-     * _partition}.
+     * such as {@code user.id}, or one of {@code _file}, {@code _pos}, {@code _spec_id}, {@code
+     * _partition}, {@code _row_id} and {@code _last_updated_sequence_number}.
      */
     public Builder<T> select(String... names) {
       columns = List.of(names);
