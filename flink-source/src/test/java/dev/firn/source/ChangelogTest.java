@@ -211,6 +211,24 @@ class ChangelogTest {
   }
 
   @Test
+  void aSmallFileIsNotFetchedAgainForEachSnapshot() throws Exception {
+    create("", 2, true);
+    DataFile small = append("a", 1, 2);
+    long start = table.currentSnapshot().snapshotId();
+    upsert(null, 1);
+    try (CloseableIterator<String> changes =
+        described(changesAfter(start).streaming(true).monitorInterval(Duration.ofMillis(10)), 0)
+            .executeAndCollect()) {
+      assertThat(changes.next()).isEqualTo("-D1a");
+
+      table.io().deleteFile(small.location());
+      upsert(null, 2);
+
+      assertThat(changes.next()).isEqualTo("-D2a");
+    }
+  }
+
+  @Test
   void whatCannotBeReadRightIsRefused() throws Exception {
     create("", 2, true);
     append("a", 1);

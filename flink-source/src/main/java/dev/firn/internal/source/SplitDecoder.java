@@ -4,6 +4,8 @@ import dev.firn.FirnException;
 import dev.firn.internal.read.RowReader;
 import dev.firn.internal.read.Rows;
 import dev.firn.internal.schema.NameMapping;
+import dev.firn.internal.storage.CachingStorage;
+import dev.firn.internal.storage.Storage;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -20,9 +22,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes batches on a thread of its own, so that the task is never blocked on storage. */
 final class SplitDecoder implements AutoCloseable {
+  private static final int CACHE_SHARE = 4;
+
   private final ReadPlan plan;
   private final long budgetBytes;
   private final Path spillDirectory;
+
+  /** Each snapshot of a changelog looks at nearly the same files as the one before it. */
+  private final Storage smallFiles;
+
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(task -> new Thread(task, "Firn split decoder"));
   private Future<?> running = CompletableFuture.completedFuture(null);
@@ -38,8 +46,10 @@ final class SplitDecoder implements AutoCloseable {
     this.plan = plan;
     this.budgetBytes = budgetBytes;
     this.spillDirectory = spillDirectory;
+    Storage storage = plan.table().storage();
+    smallFiles = new CachingStorage(storage, budgetBytes / CACHE_SHARE);
     mappingHash = plan.query().mapping().hashCode();
-    reader = new RowReader(plan.table().storage(), plan.query(), budgetBytes);
+    reader = new RowReader(storage, plan.query(), budgetBytes);
   }
 
   /** The next rows of a split. Empty ends the split, and only then may another be asked for. */
@@ -102,9 +112,13 @@ final class SplitDecoder implements AutoCloseable {
         table = plan.table().open().requireUuid(plan.tableUuid());
       }
       boolean isKnown = table.metadata().history().snapshot(split.snapshotId()).isPresent();
-      changes = new Changes(plan.query(), split.firstRow(), budgetBytes, spillDirectory);
-      changes.load(
-          table.storage(), isKnown ? table.metadata() : table.refresh(), split.snapshotId());
+      changes =
+          new Changes(
+              plan.query(),
+              split.firstRow(),
+              budgetBytes - budgetBytes / CACHE_SHARE,
+              spillDirectory);
+      changes.load(smallFiles, isKnown ? table.metadata() : table.refresh(), split.snapshotId());
     }
     Batch batch = changes.next();
     if (batch == null) {

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * Reads a table that has been copied or moved. Its metadata names the files where they were, and
  * this finds them where they are.
  */
-public final class MovedStorage implements Storage {
+public final class MovedStorage extends ReadOnlyStorage {
   private static final Set<String> TABLE_FOLDERS = Set.of("data", "metadata");
 
   private final Storage storage;
@@ -58,26 +58,7 @@ public final class MovedStorage implements Storage {
   }
 
   @Override
-  public OutputFile create(String location) {
-    throw readOnly();
-  }
-
-  @Override
-  public boolean publish(String location, byte[] content) {
-    throw readOnly();
-  }
-
-  @Override
-  public void replace(String location, byte[] content) {
-    throw readOnly();
-  }
-
-  @Override
-  public void delete(String location) {
-    throw readOnly();
-  }
-
-  private FirnException readOnly() {
+  FirnException readOnly() {
     return new FirnException(
         "The table at " + actual + " was opened as a moved one, which is read-only");
   }

@@ -1,0 +1,26 @@
+package dev.firn.internal.storage;
+
+/** A view of other storage that refuses every change. */
+abstract class ReadOnlyStorage implements Storage {
+  abstract RuntimeException readOnly();
+
+  @Override
+  public final OutputFile create(String location) {
+    throw readOnly();
+  }
+
+  @Override
+  public final boolean publish(String location, byte[] content) {
+    throw readOnly();
+  }
+
+  @Override
+  public final void replace(String location, byte[] content) {
+    throw readOnly();
+  }
+
+  @Override
+  public final void delete(String location) {
+    throw readOnly();
+  }
+}
