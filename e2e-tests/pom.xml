@@ -60,6 +60,8 @@
   </dependencies>
 
   <properties>
+    <!-- It has no jar. -->
+    <maven.install.skip>true</maven.install.skip>
     <failsafe.groups/>
     <failsafe.excludedGroups>e2e,chaos,install</failsafe.excludedGroups>
   </properties>

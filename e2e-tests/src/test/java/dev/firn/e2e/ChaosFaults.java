@@ -7,8 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.junit.jupiter.api.function.Executable;
 
 /** The chaos run's Flink processes, and what goes wrong with them and the servers. */
@@ -25,7 +25,7 @@ final class ChaosFaults {
   private final FlinkCluster flink;
   private final Random random;
   private final Server store;
-  private final ReentrantReadWriteLock catalogPause = new ReentrantReadWriteLock();
+  private final Semaphore catalogRuns = new Semaphore(1);
   private final List<Server> taskManagers = new ArrayList<>();
   private Server jobManager;
 
@@ -96,17 +96,17 @@ final class ChaosFaults {
   }
 
   private void pauseCatalog(Executable meanwhile) throws Throwable {
-    catalogPause.writeLock().lock();
+    catalogRuns.acquire();
     try {
       meanwhile.execute();
     } finally {
-      catalogPause.writeLock().unlock();
+      catalogRuns.release();
     }
   }
 
   private void awaitCatalog() {
-    catalogPause.readLock().lock();
-    catalogPause.readLock().unlock();
+    catalogRuns.acquireUninterruptibly();
+    catalogRuns.release();
   }
 
   private static Executable after(Duration delay, Executable fault) {

@@ -135,6 +135,7 @@ class InstallIT {
               project.resolve("log"),
               Map.of("FLINK_CONF_DIR", project.toString()),
               Programs.java(),
+              "--add-opens=java.base/java.util=ALL-UNNAMED",
               "-cp",
               project + "/target/dependency/*",
               "org.apache.flink.client.cli.CliFrontend",
