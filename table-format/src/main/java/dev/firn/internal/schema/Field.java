@@ -47,6 +47,10 @@ public record Field(
     return new Field(id, name, newType, required, doc, initialDefault, writeDefault);
   }
 
+  public Field withWriteDefault(@Nullable String json) {
+    return new Field(id, name, type, required, doc, initialDefault, json);
+  }
+
   @Override
   public String toString() {
     return name + ": " + (required ? "required " : "optional ") + type;

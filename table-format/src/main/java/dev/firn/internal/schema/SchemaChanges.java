@@ -1,5 +1,8 @@
 package dev.firn.internal.schema;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 
@@ -25,6 +28,46 @@ public final class SchemaChanges {
   /** The name of a column that must have a value in the later schema, and may have none. */
   public static Optional<String> newlyRequired(Schema written, Schema later) {
     return newlyRequired(written.struct(), later.struct());
+  }
+
+  /**
+   * An earlier schema for writing today: its fields have the later schema's write defaults, and the
+   * fields that have been added since are there too, if readers would fill them with another value
+   * than their write default.
+   */
+  public static Schema withDefaultsOf(Schema earlier, Schema later) {
+    return new Schema(
+        earlier.schemaId(),
+        (StructType) withDefaultsOf(earlier.struct(), later.struct()),
+        earlier.identifierFieldIds());
+  }
+
+  private static Type withDefaultsOf(Type earlier, Type later) {
+    if (earlier.fields().isEmpty()) {
+      return earlier;
+    }
+    List<Field> fields = new ArrayList<>();
+    for (Field field : earlier.fields()) {
+      Field now = withId(later, field.id()).orElse(field);
+      fields.add(
+          field
+              .withType(withDefaultsOf(field.type(), now.type()))
+              .withWriteDefault(now.writeDefault()));
+    }
+    for (Field added : later.fields()) {
+      if (withId(earlier, added.id()).isEmpty()
+          && !Objects.equals(added.writeDefault(), added.initialDefault())) {
+        fields.add(added.withName(unusedName(added.name(), fields)));
+      }
+    }
+    return earlier.withFields(fields);
+  }
+
+  /** A column that has been renamed since may have had the name. */
+  private static String unusedName(String name, List<Field> fields) {
+    return fields.stream().anyMatch(field -> field.name().equals(name))
+        ? unusedName(name + "_", fields)
+        : name;
   }
 
   private static boolean keepsEveryField(

@@ -104,7 +104,7 @@ public final class AvroInput<T extends IndexedRecord> implements Input<T> {
       CheckedColumn child = column.children.get(i);
       fields[i] =
           positions[i] < 0
-              ? unused -> child.appendNull()
+              ? unused -> child.appendDefault()
               : nullable(child, schema.getFields().get(positions[i]).schema());
     }
     return value -> {

@@ -3,6 +3,7 @@ package dev.firn.internal.sink.input;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.FirnException;
+import dev.firn.internal.schema.Defaults;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.ListType;
 import dev.firn.internal.schema.MapType;
@@ -26,6 +27,7 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A column's vector, with the checks that keep out any value that it cannot hold exactly. */
 public final class CheckedColumn {
@@ -38,6 +40,7 @@ public final class CheckedColumn {
   public final List<CheckedColumn> children = new ArrayList<>();
 
   private final String name;
+  private final Field field;
   private final boolean required;
   private final boolean inNanos;
   private final RowSize rowSize;
@@ -46,10 +49,14 @@ public final class CheckedColumn {
   /** For a decimal held in a long, the least unscaled value that has too many digits. */
   private final long unscaledLimit;
 
+  /** Its one value is the write default, from when that is first needed. */
+  private @Nullable ColumnVector defaultValue;
+
   private CheckedColumn(String name, Field field, ColumnVector vector, RowSize rowSize) {
     this.rowSize = rowSize;
     this.partsBytes = RowSize.partsBytes(field.type());
     this.name = name;
+    this.field = field;
     this.type = field.type();
     this.required = field.required();
     this.inNanos = type instanceof PrimitiveType primitive && primitive.isInNanos();
@@ -94,19 +101,11 @@ public final class CheckedColumn {
     return type.fields().stream().map(Field::name).mapToInt(inputNames::indexOf).toArray();
   }
 
-  /** Refuses input whose fields would be dropped, or whose gaps would be filled wrongly. */
+  /** Refuses input whose fields would be dropped. */
   void checkFieldNames(Collection<String> inputNames) {
     String prefix = name.isEmpty() ? "" : name + ".";
     Set<String> unknown = new LinkedHashSet<>(inputNames);
-    for (Field field : type.fields()) {
-      if (!unknown.remove(field.name()) && field.writeDefault() != null) {
-        throw new FirnException(
-            "A record lacks column '"
-                + prefix
-                + field.name()
-                + "', and default values are not supported");
-      }
-    }
+    type.fields().forEach(child -> unknown.remove(child.name()));
     if (!unknown.isEmpty()) {
       throw new FirnException(
           "A record has the field '"
@@ -124,6 +123,36 @@ public final class CheckedColumn {
               : "Column '" + name + "' is required, but a row has null there");
     }
     vector.appendNull();
+  }
+
+  /** For a field that the input leaves out: its {@code write-default}, or else null. */
+  public void appendDefault() {
+    if (field.writeDefault() == null) {
+      appendNull();
+      return;
+    }
+    if (defaultValue == null) {
+      defaultValue = vectorOf(Defaults.write(field));
+    }
+    appendConstant(defaultValue);
+  }
+
+  /** For {@link #appendConstant}, from an object of the column's type. */
+  ColumnVector vectorOf(@Nullable Object value) {
+    ColumnVector constant = vector.emptyLike();
+    BoxedValues.append(constant, type, value);
+    return constant;
+  }
+
+  void appendConstant(ColumnVector constant) {
+    if (constant.isNull(0)) {
+      appendNull();
+      return;
+    }
+    if (!(vector instanceof IntVector || vector instanceof LongVector)) {
+      rowSize.add(name, constant.dataBytes());
+    }
+    vector.appendRange(constant, 0, 1);
   }
 
   public void appendInt(int value) {

@@ -3,8 +3,11 @@ package dev.firn.internal.sink.input;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.schema.Micros;
 import dev.firn.internal.schema.PrimitiveType;
-import java.util.Arrays;
+import dev.firn.internal.vector.ColumnVector;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.ArrayData;
@@ -36,13 +39,22 @@ final class RowDataAppender {
 
   private final int[] positions;
   private final CheckedColumn[] leftOut;
+  private final Constant[] constants;
 
   /** Presents the elements of an array as fields, which lets one switch serve both. */
   private final GenericRowData element = new GenericRowData(1);
 
   private final ArrayData.ElementGetter elementGetter;
 
-  RowDataAppender(CheckedColumn column, LogicalType type) {
+  private record Constant(CheckedColumn column, ColumnVector value) {}
+
+  private RowDataAppender(CheckedColumn column, LogicalType type) {
+    this(column, type, Set.of(), Map.of());
+  }
+
+  /** The fields of a row that are named in {@code ignored} or {@code fixed} are not read. */
+  RowDataAppender(
+      CheckedColumn column, LogicalType type, Set<String> ignored, Map<String, Object> fixed) {
     this.column = column;
     root = type.getTypeRoot();
     precision =
@@ -61,17 +73,27 @@ final class RowDataAppender {
         type instanceof RowType row
             ? column.positionsIn(row.getFieldNames())
             : IntStream.range(0, arity).toArray();
-    int[] present = IntStream.range(0, found.length).filter(i -> found[i] >= 0).toArray();
-    positions = Arrays.stream(present).map(i -> found[i]).toArray();
+    List<Integer> present = new ArrayList<>();
+    List<CheckedColumn> absent = new ArrayList<>();
+    List<Constant> given = new ArrayList<>();
+    for (int i = 0; i < found.length; i++) {
+      CheckedColumn child = column.children.get(i);
+      String name = column.type.fields().get(i).name();
+      if (fixed.containsKey(name)) {
+        given.add(new Constant(child, child.vectorOf(fixed.get(name))));
+      } else if (found[i] < 0 || ignored.contains(name)) {
+        absent.add(child);
+      } else {
+        present.add(i);
+      }
+    }
+    positions = present.stream().mapToInt(i -> found[i]).toArray();
     children =
-        Arrays.stream(present)
-            .mapToObj(i -> new RowDataAppender(column.children.get(i), types.get(found[i])))
+        present.stream()
+            .map(i -> new RowDataAppender(column.children.get(i), types.get(found[i])))
             .toArray(RowDataAppender[]::new);
-    leftOut =
-        IntStream.range(0, found.length)
-            .filter(i -> found[i] < 0)
-            .mapToObj(column.children::get)
-            .toArray(CheckedColumn[]::new);
+    leftOut = absent.toArray(CheckedColumn[]::new);
+    constants = given.toArray(Constant[]::new);
   }
 
   void appendStruct(RowData row) {
@@ -86,7 +108,10 @@ final class RowDataAppender {
       }
     }
     for (CheckedColumn missing : leftOut) {
-      missing.appendNull();
+      missing.appendDefault();
+    }
+    for (Constant constant : constants) {
+      constant.column().appendConstant(constant.value());
     }
     column.endStruct();
   }

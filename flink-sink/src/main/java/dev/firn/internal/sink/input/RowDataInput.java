@@ -3,6 +3,8 @@ package dev.firn.internal.sink.input;
 import dev.firn.FirnException;
 import dev.firn.internal.flink.FlinkTypes;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -18,12 +20,25 @@ import org.apache.flink.types.RowKind;
  * Flink's internal rows, of a known type.
  *
  * @param checkNames whether the names in the stream's type mean anything
+ * @param leftOut the columns that an INSERT does not list. Flink fills them with null, and they get
+ *     their defaults instead
+ * @param constants by column, the values that take the place of those in the rows
  */
-public record RowDataInput(RowType rowType, boolean checkNames) implements Input<RowData> {
+public record RowDataInput(
+    RowType rowType, boolean checkNames, Set<String> leftOut, Map<String, Object> constants)
+    implements Input<RowData> {
+  public RowDataInput {
+    leftOut = Set.copyOf(leftOut);
+    constants = Map.copyOf(constants);
+  }
+
+  public RowDataInput(RowType rowType, boolean checkNames) {
+    this(rowType, checkNames, Set.of(), Map.of());
+  }
 
   @Override
   public Consumer<RowData> appender(CheckedColumn columns) {
-    return new RowDataAppender(columns, rowType)::appendStruct;
+    return new RowDataAppender(columns, rowType, leftOut, constants)::appendStruct;
   }
 
   @Override

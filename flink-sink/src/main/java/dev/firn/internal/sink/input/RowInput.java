@@ -112,7 +112,11 @@ public record RowInput(RowType rowType) implements Input<Row> {
             "of " + row.getArity() + " fields", "it must have " + declaredNames.size());
       }
       for (int i = 0; i < positions.length; i++) {
-        children.get(i).append(positions[i] < 0 ? null : row.getField(positions[i]));
+        if (positions[i] < 0) {
+          column.children.get(i).appendDefault();
+        } else {
+          children.get(i).append(row.getField(positions[i]));
+        }
       }
     }
 
@@ -122,7 +126,11 @@ public record RowInput(RowType rowType) implements Input<Row> {
       }
       for (int i = 0; i < positions.length; i++) {
         String name = column.type.fields().get(i).name();
-        children.get(i).append(names.contains(name) ? row.getField(name) : null);
+        if (names.contains(name)) {
+          children.get(i).append(row.getField(name));
+        } else {
+          column.children.get(i).appendDefault();
+        }
       }
     }
   }
