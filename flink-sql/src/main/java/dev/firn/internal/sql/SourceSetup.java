@@ -30,12 +30,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parallelism null to leave it to Flink, which in batch mode asks the source
  * @param alignment applies to the source's own watermarks, for which Flink ignores its options
+ * @param beforeRun is called when the finished plan becomes a job
  */
 record SourceSetup(
     ZoneId sessionZone,
     @Nullable Integer parallelism,
-    @Nullable WatermarkStrategy<RowData> alignment) {
-  static SourceSetup of(ReadableConfig options, ReadableConfig session) {
+    @Nullable WatermarkStrategy<RowData> alignment,
+    Runnable beforeRun) {
+  static SourceSetup of(ReadableConfig options, ReadableConfig session, Runnable beforeRun) {
     WatermarkStrategy<RowData> alignment = null;
     Optional<String> group = options.getOptional(FactoryUtil.WATERMARK_ALIGNMENT_GROUP);
     if (group.isPresent()) {
@@ -55,7 +57,8 @@ record SourceSetup(
                                       + "'")),
                   options.get(FactoryUtil.WATERMARK_ALIGNMENT_UPDATE_INTERVAL));
     }
-    return new SourceSetup(zone(session), options.get(FactoryUtil.SOURCE_PARALLELISM), alignment);
+    return new SourceSetup(
+        zone(session), options.get(FactoryUtil.SOURCE_PARALLELISM), alignment, beforeRun);
   }
 
   static ZoneId zone(ReadableConfig session) {
@@ -66,21 +69,31 @@ record SourceSetup(
   }
 
   /** One row, with the count in every field. */
-  static ScanTableSource.ScanRuntimeProvider counted(long count, RowType rowType) {
+  ScanTableSource.ScanRuntimeProvider counted(long count, RowType rowType) {
     RowData row = GenericRowData.of(Collections.nCopies(rowType.getFieldCount(), count).toArray());
     return new Provider(
-        (context, env) -> env.fromData(List.of(row), InternalTypeInfo.of(rowType)), true, null);
+        (context, env) -> {
+          beforeRun.run();
+          return env.fromData(List.of(row), InternalTypeInfo.of(rowType));
+        },
+        true,
+        null);
   }
 
   ScanTableSource.ScanRuntimeProvider provider(
       Supplier<TableSource> source, boolean bounded, boolean emitsWatermarks, String name) {
+    Supplier<TableSource> checked =
+        () -> {
+          beforeRun.run();
+          return source.get();
+        };
     // Flink takes lineage only from a source that it adds itself, but does not align such a one.
     if (!emitsWatermarks || alignment == null) {
-      return new LazyProvider(source, bounded, parallelism);
+      return new LazyProvider(checked, bounded, parallelism);
     }
     return new Provider(
         (context, env) -> {
-          DataStreamSource<RowData> rows = env.fromSource(source.get(), alignment, name);
+          DataStreamSource<RowData> rows = env.fromSource(checked.get(), alignment, name);
           context.generateUid("source").ifPresent(rows::uid);
           return rows;
         },

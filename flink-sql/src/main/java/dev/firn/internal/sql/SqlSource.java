@@ -102,7 +102,7 @@ final class SqlSource
   @Override
   public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
     if (count != null) {
-      return SourceSetup.counted(count, rowType);
+      return setup.counted(count, rowType);
     }
     // The planner also asks before it pushes the projection down, only to learn the bounds.
     return setup.provider(

@@ -35,7 +35,12 @@ public record SqlTable(
     TableAddress address,
     Map<String, String> named,
     boolean inCatalog) {
-  public DynamicTableSource source() {
+  DynamicTableSource source() {
+    return source(() -> {});
+  }
+
+  /** {@code beforeRun} can still refuse the statement, when all of it has been planned. */
+  public DynamicTableSource source(Runnable beforeRun) {
     Map<String, String> options = options();
     TableRead read =
         new ReadOptions(SqlOptions.select(options, ReadOptions.names()::contains)).open(address);
@@ -44,7 +49,7 @@ public record SqlTable(
         read,
         inCatalog ? new Declaration(declared.columns(), null, declared.properties()) : declared,
         rowType(),
-        SourceSetup.of(Configuration.fromMap(options), context.getConfiguration()),
+        SourceSetup.of(Configuration.fromMap(options), context.getConfiguration(), beforeRun),
         new ModificationScan(
             read.table(),
             named.getOrDefault(SinkOptions.BRANCH, SnapshotRef.MAIN),

@@ -188,13 +188,6 @@ class EvolutionTest extends LakeTest {
     // A hint cannot change the columns that Flink has resolved.
     assertThat(sql.query("SELECT * FROM t /*+ OPTIONS('tag' = 'v1') */"))
         .containsExactly("1, null, null");
-    sql.assertRefuses(
-        "SELECT id FROM t EXCEPT SELECT id FROM t FOR SYSTEM_TIME AS OF " + then,
-        "`t$snapshot_ID`");
-    sql.assertRefuses(
-        "SELECT id FROM t FOR SYSTEM_TIME AS OF " + then + " AS past", "before an alias");
-    sql.run("CREATE VIEW past AS SELECT id FROM t FOR SYSTEM_TIME AS OF " + then);
-    sql.assertRefuses("SELECT * FROM past", "in a view");
     assertThat(sql.query("SELECT id FROM t EXCEPT SELECT id FROM `t$tag_v1`")).containsExactly("2");
     assertThat(ApacheIceberg.rows(IcebergGenerics.read(iceberg("t")).useSnapshot(first)))
         .containsExactly(List.of(1L, "a"));

@@ -5,7 +5,6 @@ import dev.firn.internal.sql.FirnTableFactory;
 import dev.firn.internal.sql.SqlOptions;
 import dev.firn.internal.sql.SqlTable;
 import dev.firn.internal.sql.metadata.MetadataSource;
-import java.util.Map;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
@@ -14,7 +13,7 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 
 /** Makes the sources and sinks of a catalog's tables, whose options so need to hold no secret. */
-record CatalogTableFactory(Lake lake)
+record CatalogTableFactory(Lake lake, DroppedClauses clauses)
     implements DynamicTableSourceFactory, DynamicTableSinkFactory {
   @Override
   public String factoryIdentifier() {
@@ -35,11 +34,13 @@ record CatalogTableFactory(Lake lake)
   public DynamicTableSource createDynamicTableSource(Context context) {
     LakeName name = name(context);
     if (name.metadata().isEmpty()) {
-      ScannedVersions.scanned(
-          lake,
-          context.getObjectIdentifier().toObjectPath(),
-          context.getCatalogTable().getSnapshot());
-      return table(context, name).source();
+      if (context.getCatalogTable().getOrigin() instanceof PastTable) {
+        throw new FirnException(
+            "This version of Flink cannot do FOR SYSTEM_TIME AS OF. Use the name `"
+                + name.table().name()
+                + "$snapshot_ID`");
+      }
+      return table(context, name).source(clauses.scanned(name));
     }
     if (!context.getCatalogTable().getOptions().isEmpty()) {
       throw new FirnException("A metadata table takes no options");
@@ -58,11 +59,7 @@ record CatalogTableFactory(Lake lake)
 
   private SqlTable table(Context context, LakeName name) {
     SqlOptions.checkOfCatalogTable(context.getCatalogTable().getOptions().keySet());
-    return new SqlTable(
-        context,
-        lake.address(name.table()),
-        context.getCatalogTable().getSnapshot().isPresent() ? Map.of() : name.options(),
-        true);
+    return new SqlTable(context, lake.address(name.table()), name.options(), true);
   }
 
   private static LakeName name(Context context) {

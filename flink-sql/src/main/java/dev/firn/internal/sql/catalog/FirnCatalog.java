@@ -6,7 +6,6 @@ import dev.firn.FirnException;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.sql.Io;
-import dev.firn.internal.sql.metadata.PartitionTotals;
 import dev.firn.internal.sql.procedure.Procedures;
 import dev.firn.internal.table.CatalogOptions;
 import dev.firn.internal.table.TableAddress;
@@ -15,10 +14,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
+import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedCatalogView;
@@ -29,6 +30,7 @@ import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class FirnCatalog extends LimitedCatalog {
   private final Map<String, String> options;
+  private final DroppedClauses clauses = new DroppedClauses();
+  private final Partitions partitions = new Partitions();
   private @Nullable Lake lake;
 
   FirnCatalog(String name, String defaultDatabase, Map<String, String> options) {
@@ -53,7 +57,7 @@ final class FirnCatalog extends LimitedCatalog {
 
   @Override
   public Optional<Factory> getFactory() {
-    return Optional.of(new CatalogTableFactory(lake()));
+    return Optional.of(new CatalogTableFactory(lake(), clauses));
   }
 
   @Override
@@ -145,12 +149,33 @@ final class FirnCatalog extends LimitedCatalog {
 
   @Override
   public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-    return find(path, null);
+    LakeName name = LakeName.of(path);
+    Optional<TableMetadata> table = load(name.table());
+    if (table.isEmpty()) {
+      return getView(path);
+    }
+    partitions.loaded(name, table.get());
+    return TableDescription.of(table.get(), name);
   }
 
   @Override
   public CatalogBaseTable getTable(ObjectPath path, long timestamp) throws TableNotExistException {
-    return find(path, timestamp);
+    LakeName name = LakeName.of(path);
+    Optional<TableMetadata> table = load(name.table());
+    if (table.isEmpty()) {
+      return getView(path);
+    }
+    String snapshot = name.asOf(table.get(), timestamp);
+    ObjectIdentifier past = ObjectIdentifier.of(getName(), path.getDatabaseName(), snapshot);
+    Schema schema =
+        TableDescription.of(table.get(), LakeName.of(past.toObjectPath())).getUnresolvedSchema();
+    clauses.lookedUp(name.table(), snapshot);
+    return new PastTable(past, schema, () -> clauses.planned(name.table(), snapshot));
+  }
+
+  @Override
+  public CatalogTableStatistics getTableStatistics(ObjectPath path) {
+    return partitions.statistics(LakeName.of(path));
   }
 
   @Override
@@ -163,6 +188,7 @@ final class FirnCatalog extends LimitedCatalog {
   public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
       throws TableAlreadyExistException, DatabaseNotExistException {
     TableName name = LakeName.of(path).plain();
+    clauses.forget();
     boolean created =
         hasDatabase(path.getDatabaseName(), false)
             && !tableExists(path)
@@ -226,12 +252,8 @@ final class FirnCatalog extends LimitedCatalog {
   @Override
   public void dropTable(ObjectPath path, boolean ignoreIfNotExists) throws TableNotExistException {
     TableName name = LakeName.of(path).plain();
-    if (Caller.REPLACEMENT.isCalling()) {
-      throw new FirnException(
-          "Flink would drop "
-              + name
-              + " before it runs the query, and a failure would lose the table. SET 'table.rtas-ctas.atomicity-enabled' = 'true'");
-    }
+    UnsafeReplacement.refuse(name);
+    clauses.forget();
     if (has(path, ignoreIfNotExists)) {
       drop(name);
     }
@@ -239,26 +261,18 @@ final class FirnCatalog extends LimitedCatalog {
 
   @Override
   public List<CatalogPartitionSpec> listPartitions(ObjectPath path) throws TableNotExistException {
-    CatalogPartitionSpec all = new CatalogPartitionSpec(Map.of());
-    return Caller.STATISTICS.isCalling() ? List.of(all) : listPartitions(path, all);
+    return listPartitions(path, new CatalogPartitionSpec(Map.of()));
   }
 
-  /** Hidden ones too, under the names of their fields. */
   @Override
   public List<CatalogPartitionSpec> listPartitions(ObjectPath path, CatalogPartitionSpec within)
       throws TableNotExistException {
-    TableAddress address = lake().address(LakeName.of(path).plain());
-    return !has(path, false)
-        ? List.of()
-        : Io.get(address, () -> PartitionTotals.of(address.open())).stream()
-            .map(PartitionTotals::values)
-            .distinct()
-            .filter(
-                values ->
-                    !values.isEmpty()
-                        && values.entrySet().containsAll(within.getPartitionSpec().entrySet()))
-            .map(CatalogPartitionSpec::new)
-            .toList();
+    LakeName name = LakeName.of(path);
+    TableName table =
+        name.isInThePast() || name.metadata().isPresent() ? name.plain() : name.table();
+    return has(path, false)
+        ? Partitions.list(lake().address(table), name.ref(), within.getPartitionSpec())
+        : List.of();
   }
 
   @Override
@@ -273,17 +287,8 @@ final class FirnCatalog extends LimitedCatalog {
         .orElseThrow(() -> new ProcedureNotExistException(getName(), path));
   }
 
-  private CatalogBaseTable find(ObjectPath path, @Nullable Long asOfMillis)
-      throws TableNotExistException {
-
+  private CatalogBaseTable getView(ObjectPath path) throws TableNotExistException {
     LakeName name = LakeName.of(path);
-    Optional<TableMetadata> table = load(name.table());
-    if (table.isPresent()) {
-      CatalogBaseTable description = TableDescription.of(table.get(), name, asOfMillis);
-      ScannedVersions.lookedUp(lake(), path, asOfMillis);
-      return description;
-    }
-    ScannedVersions.lookedUp(lake(), path, null);
     return lake()
         .get(catalog -> catalog.views().load(name.table()))
         .filter(unused -> name.isPlain())

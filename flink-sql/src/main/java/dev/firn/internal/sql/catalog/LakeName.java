@@ -3,6 +3,7 @@ package dev.firn.internal.sql.catalog;
 import dev.firn.FirnException;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.scan.SnapshotChoice;
 import dev.firn.internal.sql.metadata.MetadataTable;
 import java.util.List;
@@ -11,7 +12,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.table.catalog.ObjectPath;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A name in SQL: that of a table, and after a dollar sign which of its versions or descriptions is
@@ -73,16 +73,27 @@ record LakeName(
     return table;
   }
 
-  SnapshotChoice choice(@Nullable Long asOfMillis) {
+  /** The branch or tag. */
+  String ref() {
+    return options.getOrDefault("tag", options.getOrDefault("branch", SnapshotRef.MAIN));
+  }
+
+  /** The name in SQL of the snapshot that this was at a time. */
+  String asOf(TableMetadata stored, long millis) {
+    if (metadata.isPresent() || isInThePast()) {
+      throw new FirnException("FOR SYSTEM_TIME AS OF applies to a table or a branch");
+    }
+    long id = new SnapshotChoice(null, ref(), millis).find(stored).orElseThrow().snapshotId();
+    return table.name() + "$snapshot_" + id + (physical ? "$physical" : "");
+  }
+
+  SnapshotChoice choice() {
     String id = options.get("snapshot-id");
     if (id != null && !id.matches("-?\\d{1,19}")) {
       throw new FirnException(
           "'" + id + "' is not the id of a snapshot. `" + table.name() + "$snapshots` lists them");
     }
-    return new SnapshotChoice(
-        id == null ? null : Long.valueOf(id),
-        options.getOrDefault("tag", options.getOrDefault("branch", SnapshotRef.MAIN)),
-        asOfMillis);
+    return new SnapshotChoice(id == null ? null : Long.valueOf(id), ref(), null);
   }
 
   boolean isInThePast() {

@@ -94,11 +94,6 @@ abstract class LimitedCatalog extends AbstractCatalog {
   }
 
   @Override
-  public CatalogTableStatistics getTableStatistics(ObjectPath table) {
-    return CatalogTableStatistics.UNKNOWN;
-  }
-
-  @Override
   public CatalogColumnStatistics getTableColumnStatistics(ObjectPath table) {
     return CatalogColumnStatistics.UNKNOWN;
   }

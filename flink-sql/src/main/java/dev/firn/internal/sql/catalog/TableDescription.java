@@ -1,13 +1,11 @@
 package dev.firn.internal.sql.catalog;
 
-import dev.firn.FirnException;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.SortOrder;
 import dev.firn.internal.metadata.SortOrderText;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.scan.SnapshotChoice;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.source.ReadOptions;
 import dev.firn.internal.sql.SqlOptions;
@@ -16,16 +14,12 @@ import java.util.Map;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogTable;
-import org.jspecify.annotations.Nullable;
 
 /** A table as Flink sees it. The Iceberg schema decides, since other engines change that too. */
 final class TableDescription {
   private TableDescription() {}
 
-  static CatalogTable of(TableMetadata table, LakeName name, @Nullable Long asOfMillis) {
-    if (asOfMillis != null && (name.metadata().isPresent() || name.isInThePast())) {
-      throw new FirnException("FOR SYSTEM_TIME AS OF applies to a table or a branch");
-    }
+  static CatalogTable of(TableMetadata table, LakeName name) {
     if (name.metadata().isPresent()) {
       return CatalogTable.newBuilder()
           .schema(Schema.newBuilder().fromRowDataType(name.metadata().get().type()).build())
@@ -35,7 +29,7 @@ final class TableDescription {
     CatalogTable.Builder description =
         CatalogTable.newBuilder()
             .comment(table.properties().get(StoredOptions.COMMENT).orElse(null));
-    if (asOfMillis == null && !name.isInThePast()) {
+    if (!name.isInThePast()) {
       List<String> keys = SqlOptions.partitionKeys(table.spec(), table.schema());
       if (keys.size() < table.spec().fields().size()) {
         options.put(SqlOptions.PARTITIONING, Partitioning.format(table.spec(), table.schema()));
@@ -50,15 +44,10 @@ final class TableDescription {
           .options(options)
           .build();
     }
-    SnapshotChoice choice = name.choice(asOfMillis);
     options.keySet().removeAll(ReadOptions.choosingSnapshots());
     options.remove(ReadOptions.CONSUMER_ID);
-    if (asOfMillis != null) {
-      options.put("snapshot-id", String.valueOf(choice.find(table).orElseThrow().snapshotId()));
-    }
     return description
-        .schema(schema(table, choice.schema(table), name.physical()))
-        .snapshot(asOfMillis)
+        .schema(schema(table, name.choice().schema(table), name.physical()))
         .options(options)
         .build();
   }

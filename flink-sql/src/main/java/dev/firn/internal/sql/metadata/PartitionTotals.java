@@ -4,6 +4,7 @@ import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.manifest.ManifestEntry;
 import dev.firn.internal.manifest.ManifestLists;
 import dev.firn.internal.manifest.ManifestReader;
+import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.partition.Partition;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
@@ -13,7 +14,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What the current snapshot has in one partition. Rows are counted before any deletes.
+ * What the head of a branch has in one partition. Rows are counted before any deletes.
  *
  * @param sample any one of its files
  * @param values for people to read, by the names of its fields
@@ -27,6 +28,10 @@ public record PartitionTotals(
     long deleteFiles) {
   /** In the order of their specs and values. Those with delete files alone are left out. */
   public static List<PartitionTotals> of(Table table) throws IOException {
+    return of(table, SnapshotRef.MAIN);
+  }
+
+  public static List<PartitionTotals> of(Table table, String branch) throws IOException {
     return table.readCurrent(
         version -> {
           Map<DataFile, PartitionTotals> totals =
@@ -36,7 +41,7 @@ public record PartitionTotals(
           ManifestReader.forEachLive(
               table.storage(),
               version.layout(),
-              ManifestLists.live(table.storage(), version.history().current()),
+              ManifestLists.live(table.storage(), version.history().head(branch)),
               entry -> {
                 DataFile file = entry.file().withoutMetrics();
                 totals.put(

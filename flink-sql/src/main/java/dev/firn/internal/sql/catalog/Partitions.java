@@ -1,0 +1,63 @@
+package dev.firn.internal.sql.catalog;
+
+import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.sql.Io;
+import dev.firn.internal.sql.SqlOptions;
+import dev.firn.internal.sql.metadata.PartitionTotals;
+import dev.firn.internal.table.TableAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.table.catalog.CatalogPartitionSpec;
+import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
+
+/**
+ * The partitions of a catalog's tables. Flink lists them for SHOW PARTITIONS, but also for every
+ * batch query of a table with partition columns, unless the catalog knows how many rows that has.
+ * Only after such a listing does it ask the source, whose estimate is better for knowing the
+ * filter.
+ */
+final class Partitions {
+  /** Past this many, reading every manifest costs more than the better estimate gains. */
+  private static final int MAX_LISTED_FILES = 10_000;
+
+  private final Map<LakeName, CatalogTableStatistics> largeTables = new ConcurrentHashMap<>();
+
+  /** Flink asks for the statistics right after the table, which saves loading it again. */
+  void loaded(LakeName name, TableMetadata table) {
+    Optional<Snapshot> head = table.history().head(name.ref());
+    if (total(head, "total-data-files") > MAX_LISTED_FILES
+        && !SqlOptions.partitionKeys(table.spec(), table.schema()).isEmpty()
+        && !name.isInThePast()
+        && name.metadata().isEmpty()) {
+      largeTables.put(name, new CatalogTableStatistics(total(head, "total-records"), -1, -1, -1));
+    } else {
+      largeTables.remove(name);
+    }
+  }
+
+  CatalogTableStatistics statistics(LakeName name) {
+    return largeTables.getOrDefault(name, CatalogTableStatistics.UNKNOWN);
+  }
+
+  /** Hidden ones too, under the names of their fields. */
+  static List<CatalogPartitionSpec> list(
+      TableAddress address, String branch, Map<String, String> within) {
+    return Io.get(address, () -> PartitionTotals.of(address.open(), branch)).stream()
+        .map(PartitionTotals::values)
+        .distinct()
+        .filter(values -> !values.isEmpty() && values.entrySet().containsAll(within.entrySet()))
+        .map(CatalogPartitionSpec::new)
+        .toList();
+  }
+
+  private static long total(Optional<Snapshot> snapshot, String key) {
+    return snapshot
+        .map(found -> found.summary().get(key))
+        .filter(text -> text.matches("\\d{1,18}"))
+        .map(Long::parseLong)
+        .orElse(-1L);
+  }
+}
