@@ -11,6 +11,7 @@ import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.partition.Partitioning;
 import dev.firn.internal.progress.Completeness;
 import dev.firn.internal.progress.ConsumerTags;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.SinkRegistry;
@@ -144,9 +145,7 @@ final class DescribeCommand extends Subcommand {
             .map(
                 stamp ->
                     describe(stamp)
-                        + (stamp.isDisprovedBy(table.history(), sink.branch())
-                            ? ", rolled back"
-                            : ""))
+                        + (Rollbacks.tookOut(table, stamp, sink.branch()) ? ", rolled back" : ""))
             .orElse("none"));
     print(
         out,

@@ -72,6 +72,12 @@ public final class Attempt {
             ref, base.history().head(ref).map(Snapshot::snapshotId).orElse(null)));
   }
 
+  /** Makes the commit fail unless the base's schema is still the current one. */
+  public void requireSameSchema() {
+    requirements.add(
+        new Requirement.SameId(Requirement.Id.CURRENT_SCHEMA_ID, base.layout().currentSchemaId()));
+  }
+
   /** Adds updates that were worked out for the schemas, specs and sort orders of the base. */
   public void redefine(List<Update> definition) {
     if (!definition.isEmpty()) {

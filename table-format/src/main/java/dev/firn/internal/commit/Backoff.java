@@ -19,9 +19,17 @@ import org.slf4j.LoggerFactory;
 public final class Backoff {
   private static final Logger LOG = LoggerFactory.getLogger(Backoff.class);
 
+  /** A few lost races are the normal course of optimistic commits. */
+  private static final int QUIET_CONFLICTS = 10;
+
+  private static final Duration WARNING_INTERVAL = Duration.ofSeconds(30);
+  private static final String COMMIT_SETTINGS =
+      "the commit.retry.* table properties, and a sink's commit-timeout";
+
   private final RetryPolicy policy;
   private final Runnable onRetry;
   private final long maxOutages;
+  private final String settings;
 
   /** What can be tried again. */
   public interface Work<T> {
@@ -29,7 +37,12 @@ public final class Backoff {
   }
 
   public Backoff(RetryPolicy policy, Runnable onRetry) {
-    this(policy, onRetry, Long.MAX_VALUE);
+    this(policy, onRetry, Long.MAX_VALUE, COMMIT_SETTINGS);
+  }
+
+  /** For a policy that is no commit's. {@code settings} says where a user can change it. */
+  public Backoff(RetryPolicy policy, String settings) {
+    this(policy, () -> {}, Long.MAX_VALUE, settings);
   }
 
   /**
@@ -46,10 +59,12 @@ public final class Backoff {
             Math.min(policy.maxWaitMillis(), 500),
             Math.min(policy.timeoutMillis(), Duration.ofMinutes(5).toMillis())),
         () -> {},
-        5);
+        5,
+        COMMIT_SETTINGS);
   }
 
-  private Backoff(RetryPolicy policy, Runnable onRetry, long maxOutages) {
+  private Backoff(RetryPolicy policy, Runnable onRetry, long maxOutages, String settings) {
+    this.settings = settings;
     this.maxOutages = maxOutages;
     this.policy = policy;
     this.onRetry = onRetry;
@@ -64,6 +79,7 @@ public final class Backoff {
     long startNanos = System.nanoTime();
     long waitMillis = Math.min(policy.minWaitMillis(), policy.maxWaitMillis());
     long outages = 0;
+    long nextWarningMillis = 0;
     for (long retries = 0; ; retries++) {
       try {
         return work.run();
@@ -84,14 +100,22 @@ public final class Backoff {
                   + retries
                   + " retries in "
                   + elapsedMillis
-                  + " ms (see the commit.retry.* table properties, and a sink's commit-timeout): "
+                  + " ms (see "
+                  + settings
+                  + "): "
                   + cause,
               e);
         }
-        if (e instanceof CommitConflictException) {
-          LOG.debug("Retrying {}: {}", what, cause);
+        if (elapsedMillis >= nextWarningMillis && (outages > 0 || retries >= QUIET_CONFLICTS)) {
+          LOG.warn(
+              "Retrying {}: {} (attempt {}, after {} s)",
+              what,
+              cause,
+              retries + 1,
+              elapsedMillis / 1000);
+          nextWarningMillis = elapsedMillis + WARNING_INTERVAL.toMillis();
         } else {
-          LOG.warn("Retrying {}: {}", what, cause);
+          LOG.debug("Retrying {}: {}", what, cause);
         }
         pause(Math.min(waitMillis, policy.timeoutMillis() - elapsedMillis));
         waitMillis = Math.min(policy.maxWaitMillis(), Math.max(1, 2 * waitMillis));

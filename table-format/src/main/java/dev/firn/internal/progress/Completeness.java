@@ -24,14 +24,14 @@ public record Completeness(long watermark, Stamp stamp) {
   /** In a snapshot's summary, the least watermark of the sinks as of that snapshot. */
   public static final String SUMMARY_KEY = "firn.branch-watermark";
 
-  private static final String PREFIX = "firn.completeness.";
+  static final String PREFIX = "firn.completeness.";
 
   public static Optional<Completeness> read(TableMetadata table, String branch) {
     return Stamp.readRecord(
             table.properties(),
             PREFIX + branch,
             (stamp, node) -> new Completeness(Json.longValue(node, "watermark"), stamp))
-        .filter(mark -> !mark.stamp.isDisprovedBy(table.history(), branch));
+        .filter(mark -> !Rollbacks.tookOut(table, mark.stamp, branch));
   }
 
   /** The first instant that may lack rows. A watermark vouches for its whole millisecond. */

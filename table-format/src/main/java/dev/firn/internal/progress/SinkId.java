@@ -8,6 +8,9 @@ import dev.firn.FirnException;
  * @param name is made at a start without state, kept through every restore, and has no dot
  */
 public record SinkId(String name, String branch) {
+  /** In a snapshot's summary, the name of the sink that committed it. */
+  public static final String SUMMARY_KEY = "firn.sink-id";
+
   static SinkId parse(String text) {
     int dot = text.indexOf('.');
     if (dot < 0) {

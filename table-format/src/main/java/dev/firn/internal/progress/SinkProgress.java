@@ -37,6 +37,13 @@ public record SinkProgress(
     return PREFIX + sink;
   }
 
+  /** Those that have a record, whether they have ended or not. */
+  public static List<SinkId> sinks(TableMetadata table) {
+    return table.properties().startingWith(PREFIX).keySet().stream()
+        .map(key -> SinkId.parse(key.substring(PREFIX.length())))
+        .toList();
+  }
+
   public static Optional<SinkProgress> read(TableMetadata table, SinkId sink) {
     return Stamp.readRecord(
         table.properties(),
@@ -52,7 +59,7 @@ public record SinkProgress(
   /** The sink's watermark, unless a rollback has taken away rows that it vouched for. */
   public static Optional<Long> watermark(TableMetadata table, SinkId sink) {
     return read(table, sink)
-        .filter(progress -> !progress.stamp.isDisprovedBy(table.history(), sink.branch()))
+        .filter(progress -> !Rollbacks.tookOut(table, progress.stamp, sink.branch()))
         .map(SinkProgress::watermark);
   }
 

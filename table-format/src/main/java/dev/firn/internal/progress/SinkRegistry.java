@@ -73,12 +73,11 @@ public final class SinkRegistry {
     TableMetadata table = attempt.result();
     long cutoff = table.nextTimestampMillis() - PROGRESS_RETENTION.toMillis();
     Set<String> keys = new HashSet<>(keysOf(table, sink));
-    for (String key : table.properties().startingWith(SinkProgress.PREFIX).keySet()) {
-      SinkId other = SinkId.parse(key.substring(SinkProgress.PREFIX.length()));
+    for (SinkId other : SinkProgress.sinks(table)) {
       if (!other.equals(sink)
           && !contains(table, other)
           && SinkProgress.read(table, other).orElseThrow().stamp().timestampMillis() < cutoff) {
-        keys.add(key);
+        keys.add(SinkProgress.key(other));
       }
     }
     attempt.removeProperties(keys);

@@ -21,22 +21,10 @@ public record Stamp(long snapshotId, long sequenceNumber, long timestampMillis) 
 
   /**
    * Whether a branch's history shows that it no longer contains this snapshot. Where expiry has cut
-   * the history short of it, the record is believed.
+   * the history short of it, it does not; {@link Rollbacks} knows more.
    */
   public boolean isDisprovedBy(History history, String branch) {
-    Optional<Snapshot> next = history.head(branch);
-    while (next.isPresent() && next.get().sequenceNumber() > sequenceNumber) {
-      Snapshot child = next.get();
-      next =
-          history
-              .snapshot(child.parentId())
-              .filter(parent -> parent.sequenceNumber() < child.sequenceNumber());
-      if (next.isEmpty()) {
-        // No parent means a replaced branch, unless an expiry has cleared the link along with it.
-        return child.parentId() == null && history.snapshot(snapshotId).isPresent();
-      }
-    }
-    return next.isEmpty() || next.get().snapshotId() != snapshotId;
+    return new Lineage(history, branch, sequenceNumber).judge(this) == Lineage.Verdict.REMOVED;
   }
 
   /** Reads a record that is stored as JSON in a property. */
@@ -46,6 +34,15 @@ public record Stamp(long snapshotId, long sequenceNumber, long timestampMillis) 
       return properties.get(key).map(Json::parse).map(node -> parser.apply(fromJson(node), node));
     } catch (FirnException e) {
       throw new FirnException("The table property '" + key + "' is damaged: " + e.getMessage(), e);
+    }
+  }
+
+  /** For one who looks at the records of others: a damaged one is its owner's to refuse. */
+  static Optional<Stamp> readIfSound(TableProperties properties, String key) {
+    try {
+      return readRecord(properties, key, (stamp, node) -> stamp);
+    } catch (FirnException e) {
+      return Optional.empty();
     }
   }
 

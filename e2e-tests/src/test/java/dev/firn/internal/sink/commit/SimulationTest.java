@@ -29,7 +29,7 @@ class SimulationTest {
   private static final String FORMAT = "table-format/src/main/java/dev/firn/internal/";
   private static final String JOB = "compaction-job/src/main/java/dev/firn/internal/";
   private static final String CHECK =
-      "ProgressCheck\\.countCommitted\\(attempt\\.base\\(\\), known\\)";
+      "ProgressCheck\\.countCommitted\\(attempt\\.result\\(\\), known\\)";
 
   @TempDir Path directory;
 

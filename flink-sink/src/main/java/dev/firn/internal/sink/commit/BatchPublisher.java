@@ -1,6 +1,5 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.FirnException;
 import dev.firn.internal.commit.Attempt;
 import dev.firn.internal.commit.EqualityScope;
 import dev.firn.internal.commit.FileChanges;
@@ -21,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +46,7 @@ final class BatchPublisher {
 
   /** After this, the table's record names {@code recordedAs} as the sink's newest batch. */
   void publish(Attempt attempt, List<PendingBatch> batches, BatchId recordedAs) throws IOException {
-    TableMetadata base = attempt.base();
+    TableMetadata base = attempt.result();
     List<BatchId> runs = new ArrayList<>();
     for (PendingBatch batch : batches) {
       checkFilesExist(batch);
@@ -56,10 +54,7 @@ final class BatchPublisher {
     }
     SinkProgress.read(base, sink).ifPresent(progress -> runs.addAll(progress.runs()));
     List<WriteResult> results = PendingBatch.results(batches);
-    results.stream()
-        .map(WriteResult::schemaId)
-        .distinct()
-        .forEach(schemaId -> checkRequiredColumns(base, schemaId));
+    SchemaCheck.check(attempt, results);
     Long watermark =
         Stream.concat(
                 SinkProgress.watermark(base, sink).stream(),
@@ -116,19 +111,6 @@ final class BatchPublisher {
     }
   }
 
-  /** One file that lacks a required column would make the whole table unreadable. */
-  private static void checkRequiredColumns(TableMetadata table, int writtenSchemaId) {
-    Optional<String> column = table.layout().newlyRequiredSince(writtenSchemaId);
-    if (column.isPresent()) {
-      throw new FirnException(
-          "Cannot commit to "
-              + table.location()
-              + ": column '"
-              + column.get()
-              + "' has become required since the pending rows were written, and they may lack it. Make it optional until they are committed");
-    }
-  }
-
   private Map<String, String> summary(
       List<WriteResult> results, BatchId newest, @Nullable Long watermark) {
     Map<String, Long> numbers = new HashMap<>();
@@ -148,7 +130,7 @@ final class BatchPublisher {
     }
     Map<String, String> summary = new HashMap<>(snapshotProperties);
     numbers.forEach((key, value) -> summary.put(key, value.toString()));
-    summary.put("firn.sink-id", sink.name());
+    summary.put(SinkId.SUMMARY_KEY, sink.name());
     summary.put("firn.run-id", newest.runId());
     return summary;
   }

@@ -1,6 +1,9 @@
 package dev.firn.internal.sink.commit;
 
+import dev.firn.FirnException;
 import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.Rollbacks;
+import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.SinkRegistry;
 import java.util.Optional;
@@ -35,7 +38,7 @@ final class ProgressCheck {
     long snapshotId = progress.stamp().snapshotId();
     String accept =
         "set the sink option '" + CommitSettings.ACCEPT_REPLAY + "' = '" + snapshotId + "'";
-    if (progress.stamp().isDisprovedBy(table.history(), state.sink().branch())) {
+    if (Rollbacks.tookOut(table, progress.stamp(), state.sink().branch())) {
       throw new StateMismatchException(
           table,
           "its branch '"
@@ -59,6 +62,30 @@ final class ProgressCheck {
               + " to go on from this state and store again whatever the sources replay");
     }
     return committed;
+  }
+
+  /**
+   * Older Nessie servers let a table's first snapshot replace another that raced it. A sink that
+   * runs on finds that out at its next commit, so this speaks for one that has ended.
+   */
+  static void checkNoneReplaced(TableMetadata base, TableMetadata after, String branch) {
+    if (base.history().head(branch).isPresent()) {
+      return;
+    }
+    for (SinkId other : SinkProgress.sinks(after)) {
+      if (other.branch().equals(branch)
+          && SinkProgress.read(base, other).isEmpty()
+          && !SinkRegistry.contains(after, other)
+          && Rollbacks.tookOut(
+              after, SinkProgress.read(after, other).orElseThrow().stamp(), branch)) {
+        throw new FirnException(
+            "This job's rows are in "
+                + after.location()
+                + ", but they have replaced those that sink "
+                + other.name()
+                + " committed at the same moment, since the catalog does not guard a table's first snapshot. Run that sink's job again");
+      }
+    }
   }
 
   /** Refuses restored state that was made for something else. */

@@ -5,6 +5,7 @@ import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.scan.FileListing;
 import dev.firn.internal.scan.Scan;
@@ -33,7 +34,7 @@ record Replay(long afterSnapshotId) {
         .filter(
             progress -> {
               boolean rolledBack =
-                  progress.stamp().isDisprovedBy(table.history(), state.sink().branch());
+                  Rollbacks.tookOut(table, progress.stamp(), state.sink().branch());
               // A job that fails before its first checkpoint comes back with the same old state.
               boolean named =
                   progress.stamp().snapshotId() == afterSnapshotId
@@ -47,7 +48,7 @@ record Replay(long afterSnapshotId) {
   static List<PendingBatch> missing(Storage storage, TableMetadata table, CommitterState state)
       throws IOException {
     SinkProgress progress = SinkProgress.read(table, state.sink()).orElseThrow();
-    if (!progress.stamp().isDisprovedBy(table.history(), state.sink().branch())) {
+    if (!Rollbacks.tookOut(table, progress.stamp(), state.sink().branch())) {
       return state.pending().stream().filter(batch -> !progress.isPast(batch.id())).toList();
     }
     // The record cannot say which batches a rollback took out, so their files are sought.

@@ -1,5 +1,7 @@
 package dev.firn.internal.sink.commit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.FirnException;
 import dev.firn.internal.commit.Attempt;
 import dev.firn.internal.commit.Backoff;
@@ -8,6 +10,7 @@ import dev.firn.internal.commit.Operation;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.progress.BatchId;
 import dev.firn.internal.progress.Completeness;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.SinkRegistry;
 import dev.firn.internal.sink.WatermarkRule;
@@ -17,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -104,7 +108,8 @@ final class TableCommitter {
             restored.pending(),
             false,
             attempt -> {
-              if (replay.isPresent() && replay.get().covers(attempt.base(), restored)) {
+              Rollbacks.recordAnew(attempt, settings.branch());
+              if (replay.isPresent() && replay.get().covers(attempt.result(), restored)) {
                 LOG.warn(
                     "Sink {} goes on from state that differs from {}, as '{}' allows",
                     restored.sink(),
@@ -112,7 +117,7 @@ final class TableCommitter {
                     CommitSettings.ACCEPT_REPLAY);
                 publish(
                     attempt,
-                    Replay.missing(table.storage(), attempt.base(), restored),
+                    Replay.missing(table.storage(), attempt.result(), restored),
                     replay.get().batch());
               } else {
                 publishUnlessCommitted(attempt, restored, count);
@@ -164,7 +169,13 @@ final class TableCommitter {
     }
     if (last || !due.isEmpty()) {
       // The state as of each attempt, since another run may commit a batch closed meanwhile.
-      commit(due, last, attempt -> publishUnlessCommitted(attempt, state(), due.size()));
+      commit(
+          due,
+          last,
+          attempt -> {
+            Rollbacks.recordSinceLastSink(attempt, settings.branch());
+            publishUnlessCommitted(attempt, state(), due.size());
+          });
       synchronized (this) {
         state = state.afterCommitting(due.size());
       }
@@ -217,7 +228,7 @@ final class TableCommitter {
 
   private void publishUnlessCommitted(Attempt attempt, CommitterState known, int count)
       throws IOException {
-    int committed = ProgressCheck.countCommitted(attempt.base(), known);
+    int committed = ProgressCheck.countCommitted(attempt.result(), known);
     if (committed < count) {
       publish(
           attempt, known.pending().subList(committed, count), known.pending().get(count - 1).id());
@@ -234,6 +245,7 @@ final class TableCommitter {
       throws IOException {
     long startNanos = System.nanoTime();
     int results = PendingBatch.results(due).size();
+    AtomicReference<TableMetadata> base = new AtomicReference<>(table.metadata());
     try {
       TableMetadata after =
           CommitLoop.commit(
@@ -241,11 +253,13 @@ final class TableCommitter {
               new Backoff(settings.retryPolicy(), () -> metrics.retried(results)),
               attempt -> {
                 published = List.of();
+                base.set(attempt.base());
                 rider.check(attempt.base());
                 batches.prepare(attempt);
                 updateRegistry(attempt, last);
               });
       metrics.committed(results, published, startNanos);
+      ProgressCheck.checkNoneReplaced(requireNonNull(base.get()), after, settings.branch());
       return after;
     } catch (IOException | RuntimeException e) {
       metrics.failed(results);

@@ -13,10 +13,12 @@ import dev.firn.internal.data.Flush;
 import dev.firn.internal.data.PartitionedWriter;
 import dev.firn.internal.data.WriteResources;
 import dev.firn.internal.data.WriteTarget;
+import dev.firn.internal.evolution.Refs;
 import dev.firn.internal.metadata.Layout;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.partition.PartitionSpec;
 import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.SinkRegistry;
@@ -457,5 +459,112 @@ class TableCommitterTest {
                 CommitterState.SERIALIZER.deserialize(
                     CommitterState.SERIALIZER.getVersion() + 1, state))
         .hasMessageContaining("a newer Firn wrote");
+  }
+
+  /** Rolls back to the first snapshot, and appends two more, all with Apache Iceberg. */
+  private void rollBackAndWrite() throws IOException {
+    org.apache.iceberg.Table other = ApacheIceberg.load(path);
+    other.manageSnapshots().rollbackTo(other.history().get(0).snapshotId()).commit();
+    ApacheIceberg.append(other, List.of(List.of(10L)));
+    ApacheIceberg.append(other, List.of(List.of(11L)));
+  }
+
+  private void expireAllButTheNewest() {
+    ApacheIceberg.load(path).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    assertThat(ApacheIceberg.load(path).snapshots()).hasSize(1);
+  }
+
+  private void forgetEarlierMetadataFiles() {
+    org.apache.iceberg.Table other = ApacheIceberg.load(path);
+    other.updateProperties().set("write.metadata.previous-versions-max", "1").commit();
+    other.updateProperties().set("comment", "one more version").commit();
+  }
+
+  @Test
+  void aRollbackIsNoticedAfterAnotherToolHasWrittenAndExpired() throws IOException {
+    TableCommitter committer = startFresh();
+    commit(committer, 1, 1);
+    commit(committer, 2, 2);
+    CommitterState state = committer.state();
+    rollBackAndWrite();
+    expireAllButTheNewest();
+
+    assertThatThrownBy(() -> commit(committer, 3, 3)).hasMessageContaining("rolled back");
+    assertThatThrownBy(() -> start(state)).hasMessageContaining("rolled back");
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 10L, 11L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anotherSinkKeepsTheEvidenceOfARollback(boolean expiredBeforeIt) throws IOException {
+    TableCommitter stopped = startFresh();
+    commit(stopped, 1, 1);
+    commit(stopped, 2, 2);
+    long lost = ApacheIceberg.load(path).currentSnapshot().snapshotId();
+    TableCommitter other = startFresh();
+    rollBackAndWrite();
+    if (expiredBeforeIt) {
+      expireAllButTheNewest();
+    }
+    commit(other, 1, 20);
+    expireAllButTheNewest();
+    forgetEarlierMetadataFiles();
+
+    assertThatThrownBy(() -> start(stopped.state()))
+        .hasMessageContaining("rolled back past snapshot " + lost);
+
+    acceptedReplay = lost;
+    commit(start(stopped.state()), 3, 3);
+    start(other.state());
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 3L, 10L, 11L, 20L);
+    assertThat(ApacheIceberg.load(path).properties().keySet())
+        .noneMatch(key -> key.startsWith("firn.rolled-back."));
+  }
+
+  @Test
+  void aRollbackThatWasUndoneIsForgotten() throws IOException {
+    TableCommitter stopped = startFresh();
+    commit(stopped, 1, 1);
+    long first = ApacheIceberg.load(path).currentSnapshot().snapshotId();
+    commit(stopped, 2, 2);
+    long second = ApacheIceberg.load(path).currentSnapshot().snapshotId();
+    CommitLoop.commit(address.open(), attempt -> Refs.move(attempt, "main", first));
+    CommitLoop.commit(address.open(), Rollbacks::record);
+    assertThat(ApacheIceberg.load(path).properties())
+        .containsKey("firn.rolled-back." + second + ".main");
+
+    CommitLoop.commit(address.open(), attempt -> Refs.move(attempt, "main", second));
+    CommitLoop.commit(address.open(), Rollbacks::record);
+    ApacheIceberg.append(ApacheIceberg.load(path), List.of(List.of(10L)));
+    ApacheIceberg.append(ApacheIceberg.load(path), List.of(List.of(11L)));
+    expireAllButTheNewest();
+    forgetEarlierMetadataFiles();
+
+    commit(start(stopped.state()), 3, 3);
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L, 3L, 10L, 11L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aKeyThatChangesUnderASinkIsRefusedUntilItIsChangedBack(boolean duringTheCommit)
+      throws IOException {
+    Runnable addKey =
+        () -> ApacheIceberg.load(path).updateSchema().setIdentifierFields("id").commit();
+    TableCommitter committer =
+        committer(
+            fresh("sink"),
+            duringTheCommit ? OvertakenTable.open(path, addKey::run) : address.open());
+    checkpoint(committer, 1, 1);
+    if (!duringTheCommit) {
+      addKey.run();
+    }
+
+    assertThatThrownBy(() -> committer.checkpointComplete(1))
+        .hasMessageContaining("its primary key has changed from none to (id)");
+    assertThat(ApacheIceberg.ids(path)).isEmpty();
+
+    ApacheIceberg.load(path).updateSchema().setIdentifierFields().commit();
+    committer.checkpointComplete(1);
+    assertThat(ApacheIceberg.ids(path)).containsExactly(1L);
   }
 }
