@@ -207,7 +207,8 @@ public record Declaration(
                 + actual.fields().stream()
                     .map(found -> prefix + found.name())
                     .collect(Collectors.joining(", ")));
-      } else if (!FlinkTypes.isSameType(field.type(), other.type())) {
+      } else if (!FlinkTypes.isSameType(field.type(), other.type())
+          && !FlinkTypes.leavesLengthOut(field.type(), other.type())) {
         differences.add(
             "column '" + name + "' is declared as " + sql(field) + ", but is " + sql(other));
       } else {

@@ -100,6 +100,12 @@ public final class FlinkTypes {
     return declared.kind() == actual.kind();
   }
 
+  /** Whether BYTES stands for a fixed or a uuid, whose length is then checked for each value. */
+  public static boolean leavesLengthOut(Type declared, Type actual) {
+    return declared.kind() == Type.Kind.BINARY
+        && (actual.kind() == Type.Kind.FIXED || actual.kind() == Type.Kind.UUID);
+  }
+
   /** Siblings are numbered before their children, as other writers do. */
   private StructType struct(RowType row, String prefix) {
     int id = lastId;
