@@ -46,8 +46,8 @@ public final class ExpiryPlan {
     nowMillis = now.toEpochMilli();
     minCount = retention.minCount(properties);
     maxAgeMillis = retention.maxAgeMillis(properties);
-    maxCount = properties.number(TableMetadata.MAX_SNAPSHOTS, Long.MAX_VALUE, 1);
-    if (!Retention.allowsDeleting(table)) {
+    maxCount = retention.maxCount(properties);
+    if (!table.mayDeleteFiles()) {
       holds.add("Nothing expires, since the table property gc.enabled is false");
       return;
     }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Retention(@Nullable Integer retainLast, @Nullable Duration maxAge)
     implements Serializable {
+  private static final String MAX_AGE = "history.expire.max-snapshot-age-ms";
   private static final Duration DEFAULT_MAX_AGE = Duration.ofDays(5);
 
   public Retention {
@@ -24,20 +25,25 @@ public record Retention(@Nullable Integer retainLast, @Nullable Duration maxAge)
     }
   }
 
-  /** Expiry and orphan cleanup delete nothing of a table that says so. */
-  public static boolean allowsDeleting(TableMetadata table) {
-    return table.properties().flag("gc.enabled", true);
-  }
-
   int minCount(TableProperties properties) {
     return retainLast != null
         ? retainLast
         : (int) properties.number("history.expire.min-snapshots-to-keep", 1, 1, Integer.MAX_VALUE);
   }
 
+  /**
+   * The cap on a branch's snapshots. Every table that Firn creates stores the default, so only
+   * another value is the user's, and holds against an age that the user has set.
+   */
+  long maxCount(TableProperties properties) {
+    long cap = properties.number(TableMetadata.MAX_SNAPSHOTS, Long.MAX_VALUE, 1);
+    boolean hasAge = maxAge != null || properties.get(MAX_AGE).isPresent();
+    return hasAge && cap == TableMetadata.DEFAULT_MAX_SNAPSHOTS ? Long.MAX_VALUE : cap;
+  }
+
   long maxAgeMillis(TableProperties properties) {
     return maxAge != null
         ? maxAge.toMillis()
-        : properties.number("history.expire.max-snapshot-age-ms", DEFAULT_MAX_AGE.toMillis(), 0);
+        : properties.number(MAX_AGE, DEFAULT_MAX_AGE.toMillis(), 0);
   }
 }

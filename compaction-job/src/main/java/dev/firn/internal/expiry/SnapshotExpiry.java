@@ -1,6 +1,8 @@
 package dev.firn.internal.expiry;
 
+import dev.firn.internal.catalog.OwnFiles;
 import dev.firn.internal.catalog.Update;
+import dev.firn.internal.catalog.Verdict;
 import dev.firn.internal.commit.Attempt;
 import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.commit.Operation;
@@ -15,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Commits the removal of old snapshots first, and only then deletes what no other one reaches. */
 public final class SnapshotExpiry implements Operation {
@@ -57,9 +60,13 @@ public final class SnapshotExpiry implements Operation {
                     expiry.candidates.values(),
                     expiry.statistics,
                     reachability.of(table.storage(), version)));
-    table.storage().deleteQuietly(files.dataFiles());
-    table.storage().deleteQuietly(files.metadataFiles());
-    return new Result(expiry.candidates.size(), files.dataFiles().size(), expiry.holds);
+    OwnFiles own = table.ownFiles();
+    Verdict data = own.delete(files.dataFiles());
+    Verdict metadata = own.delete(files.metadataFiles());
+    return new Result(
+        expiry.candidates.size(),
+        data.own().size(),
+        Stream.of(expiry.holds, data.holds(), metadata.holds()).flatMap(List::stream).toList());
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.firn.internal.maintenance;
 
 import dev.firn.FirnException;
 import dev.firn.internal.catalog.Update;
+import dev.firn.internal.catalog.Verdict;
 import dev.firn.internal.clustering.ManifestClustering;
 import dev.firn.internal.compaction.DeadDeletes;
 import dev.firn.internal.compaction.FileGroup;
@@ -184,6 +185,7 @@ public final class DryRun {
                 .toList(),
             List.of(),
             reachability.of(table.storage(), after.withoutSnapshots(plan.expiredSnapshots())));
+    Verdict data = table.ownFiles().judge(files.dataFiles());
     List<String> lines = new ArrayList<>();
     lines.add(
         "Would expire "
@@ -193,7 +195,7 @@ public final class DryRun {
             + " snapshots, those "
             + plan.rule()
             + ", and delete "
-            + files.dataFiles().size()
+            + data.own().size()
             + " data files. Files that the tasks above replace go too, once their last snapshot has expired.");
     plan.expiredRefs()
         .forEach(
@@ -201,6 +203,7 @@ public final class DryRun {
                 lines.add("  Would remove the ref '" + ref + "', which has reached its age limit"));
     plan.newTags().keySet().forEach(tag -> lines.add("  Would add the tag '" + tag + "'"));
     plan.holds().forEach(hold -> lines.add("  " + hold));
+    data.holds().forEach(hold -> lines.add("  " + hold));
     return lines;
   }
 

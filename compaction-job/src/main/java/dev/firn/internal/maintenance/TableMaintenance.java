@@ -122,7 +122,7 @@ final class TableMaintenance {
     OrphanSearch.Findings findings =
         OrphanSearch.find(table, reachability, settings.orphanAge(), clock.instant());
     journal.holds(Task.ORPHANS, findings.holds());
-    table.storage().deleteQuietly(findings.orphans());
+    table.ownFiles().delete(findings.orphans());
     report(Count.ORPHANS_DELETED, findings.orphans().size(), "orphans deleted");
   }
 

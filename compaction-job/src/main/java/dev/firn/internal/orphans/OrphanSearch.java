@@ -1,25 +1,25 @@
 package dev.firn.internal.orphans;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.firn.internal.catalog.OwnFiles;
+import dev.firn.internal.catalog.Verdict;
 import dev.firn.internal.commit.MetadataFileNames;
 import dev.firn.internal.data.DataFileNames;
 import dev.firn.internal.expiry.Reachability;
-import dev.firn.internal.expiry.Retention;
 import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.storage.FileInfo;
 import dev.firn.internal.storage.Locations;
 import dev.firn.internal.storage.Storage;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.flink.util.TimeUtils;
@@ -60,9 +60,11 @@ public final class OrphanSearch {
   public static Findings find(
       Table table, Reachability reachability, @Nullable Duration age, Instant now)
       throws IOException {
-    if (!Retention.allowsDeleting(table.refresh())) {
-      return new Findings(
-          List.of(), List.of("No orphan is deleted, since the table property gc.enabled is false"));
+    table.refresh();
+    OwnFiles own = table.ownFiles();
+    Optional<String> hold = own.whyUnnamedFilesAreKept();
+    if (hold.isPresent()) {
+      return new Findings(List.of(), List.of("No orphan is deleted, since " + hold.get()));
     }
     Storage storage = table.storage();
     Predicate<String> wasReachable =
@@ -71,30 +73,24 @@ public final class OrphanSearch {
     List<String> candidates = directories.files(wasReachable.negate());
     // One version from after the listing says both what is committed and who may still commit.
     candidates.removeIf(table.readCurrent(version -> reachability.of(storage, version)));
-    return new OrphanSearch(table.metadata(), directories, age, now).judge(storage, candidates);
+    return new OrphanSearch(table.metadata(), directories, age, now)
+        .judge(storage, own, candidates);
   }
 
-  private Findings judge(Storage storage, List<String> candidates) throws IOException {
-    List<String> orphans = new ArrayList<>();
-    Map<String, List<String>> kept = new TreeMap<>();
+  private Findings judge(Storage storage, OwnFiles own, List<String> candidates)
+      throws IOException {
+    Map<String, Instant> modified = new LinkedHashMap<>();
     for (String location : candidates) {
-      Optional<FileInfo> file = storage.stat(location);
-      if (file.isPresent()) {
-        whyKept(location, file.get().modified())
-            .map(reason -> kept.computeIfAbsent(reason, unused -> new ArrayList<>()))
-            .orElse(orphans)
-            .add(location);
-      }
+      storage.stat(location).ifPresent(file -> modified.put(location, file.modified()));
     }
-    List<String> holds = new ArrayList<>();
-    kept.forEach(
-        (reason, files) ->
-            holds.add(
-                (files.size() == 1 ? "Keeps " : "Keeps " + files.size() + " files such as ")
-                    + files.get(0)
-                    + ": "
-                    + reason));
-    return new Findings(orphans, holds);
+    Verdict verdict =
+        Verdict.of(
+            modified.keySet(),
+            location -> {
+              Optional<String> reason = whyKept(location, requireNonNull(modified.get(location)));
+              return reason.isPresent() ? reason : own.whyKept(location);
+            });
+    return new Findings(verdict.own(), verdict.holds());
   }
 
   private Optional<String> whyKept(String location, Instant modified) throws IOException {

@@ -1,6 +1,7 @@
 package dev.firn.internal.adopt;
 
 import dev.firn.FirnException;
+import dev.firn.internal.catalog.OwnFiles;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.commit.FileChanges;
@@ -27,7 +28,6 @@ import dev.firn.internal.storage.InputFile;
 import dev.firn.internal.storage.Locations;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,9 +42,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Appends the files of a Hive-style directory in one snapshot, by their footers alone. */
 public final class Adoption {
-  /** Each holds a directory. Its files may be compacted away, and must not be added again then. */
-  private static final String ADOPTED = "firn.adopted.";
-
   private static final int MAX_BOUND_BYTES = 64;
 
   private final Table table;
@@ -69,7 +66,7 @@ public final class Adoption {
     }
   }
 
-  /** Returns the files, which are the table's from then on. */
+  /** Returns the files. The table reads them from then on, and never deletes them. */
   public static List<DataFile> run(Table table, String directory) throws IOException {
     table.checkWritable();
     return new Adoption(table, Locations.normalize(directory)).run();
@@ -94,7 +91,8 @@ public final class Adoption {
       }
     }
     files.removeIf(file -> file.recordCount() == 0);
-    String key = ADOPTED + UUID.randomUUID();
+    // The files may be compacted away, and must not be added again then.
+    String key = OwnFiles.ADOPTED + UUID.randomUUID();
     CommitLoop.commit(
         table,
         attempt -> {
@@ -114,7 +112,7 @@ public final class Adoption {
     return files;
   }
 
-  /** Each table's expiry would delete files that the other needs. */
+  /** The other table's expiry would delete files that this one needs. */
   private void checkUnowned() throws IOException {
     String path = directory + "/";
     for (int at = path.indexOf("/data/"); at >= 0; at = path.indexOf("/data/", at + 1)) {
@@ -131,15 +129,12 @@ public final class Adoption {
   }
 
   private boolean overlaps(String other) throws IOException {
-    try {
-      return Locations.isWithin(directory, other) || Locations.isWithin(other, directory);
-    } catch (NoSuchFileException e) {
-      return (other + "/").startsWith(directory + "/") || directory.startsWith(other + "/");
-    }
+    return Locations.isWithin(directory, other) || Locations.isWithin(other, directory);
   }
 
   private void checkNew(TableMetadata version) throws IOException {
-    List<String> taken = new ArrayList<>(version.properties().startingWith(ADOPTED).values());
+    List<String> taken =
+        new ArrayList<>(version.properties().startingWith(OwnFiles.ADOPTED).values());
     taken.addAll(
         List.of(
             Locations.normalize(version.dataLocation()),

@@ -12,6 +12,11 @@ import java.util.Optional;
 public interface Catalog {
   Optional<TableMetadata> load(TableName name) throws IOException;
 
+  /** Where the version that was last loaded or committed lies, as far as the catalog knows. */
+  default Optional<String> metadataFile(TableName name) throws IOException {
+    return Optional.empty();
+  }
+
   /** Empty if the namespace does not exist. */
   Optional<List<TableName>> listTables(List<String> namespace) throws IOException;
 

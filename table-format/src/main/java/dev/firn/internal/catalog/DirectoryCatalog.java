@@ -32,6 +32,11 @@ public final class DirectoryCatalog implements ManagedCatalog {
   }
 
   @Override
+  public Optional<String> metadataFile(TableName name) {
+    return Optional.of(versions(name).knownLocation());
+  }
+
+  @Override
   public Optional<List<TableName>> listTables(List<String> namespace) throws IOException {
     List<TableName> names = new ArrayList<>();
     for (String directory :
@@ -58,12 +63,26 @@ public final class DirectoryCatalog implements ManagedCatalog {
   /** A copy of a table names the original's files, and loses only its versions. */
   @Override
   public void drop(TableName name) throws IOException {
-    Optional<TableMetadata> last = versions(name).deleteAll();
+    checkNobodyNeedsVersions(name);
+    Optional<VersionFiles.Version> last = versions(name).deleteAll();
     storage.delete(location(name) + "/metadata/" + S3Storage.PROBE);
-    if (last.isPresent() && Locations.isSame(location(name), last.get().location())) {
-      Purge.run(storage, last.get());
+    if (last.isPresent()) {
+      new Purge(storage, last.get().metadata(), Optional.of(last.get().location())).run();
     }
     storage.deleteEmptyDirectories(location(name));
+  }
+
+  /** A catalog that registered a table, and could not commit to it, names one of its versions. */
+  private void checkNobodyNeedsVersions(TableName name) throws IOException {
+    Optional<TableMetadata> table = load(name);
+    if (table.flatMap(TableMetadata::obstacleToWriting).isPresent()
+        && Copy.find(table.get(), metadataFile(name)).isEmpty()
+        && Sharing.isNoted(storage, table.get())) {
+      throw new FirnException(
+          "Another catalog has registered the table at "
+              + location(name)
+              + " and needs its metadata file. Drop the table there first");
+    }
   }
 
   @Override
@@ -115,17 +134,8 @@ public final class DirectoryCatalog implements ManagedCatalog {
     return next;
   }
 
-  /** A copy still names the original's files, so that maintaining it would destroy the original. */
   @Override
   public void checkWritable(TableName name, TableMetadata metadata) throws IOException {
-    if (!Locations.isSame(location(name), metadata.location())) {
-      throw new FirnException(
-          "The table at "
-              + location(name)
-              + " was copied or moved from "
-              + metadata.location()
-              + " and still refers to files there. Use it at that location, or read it here with --moved or the option 'moved'");
-    }
     storage.checkCanPublish(location(name) + "/metadata");
   }
 

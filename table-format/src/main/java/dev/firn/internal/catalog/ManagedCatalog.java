@@ -10,13 +10,13 @@ public interface ManagedCatalog extends Catalog {
 
   Views views();
 
-  /** Also deletes the files that are the table's own, unless its {@code gc.enabled} is false. */
+  /** The table's files go with it only as {@link Purge} allows. */
   void drop(TableName name) throws IOException;
 
   /** Atomic, or refused. No file moves. */
   void rename(TableName from, TableName to) throws IOException;
 
-  /** Gives a name to a table that exists already. */
+  /** Gives a name to a table that exists already, and begins its {@link Sharing}. */
   void register(TableName name, String metadataFile) throws IOException;
 
   /** Reaches the files of a table that has been staged, in any process. */

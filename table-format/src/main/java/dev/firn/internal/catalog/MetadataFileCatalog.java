@@ -5,6 +5,7 @@ import dev.firn.internal.metadata.Layout;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableMetadataJson;
 import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.storage.Locations;
 import dev.firn.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
@@ -17,6 +18,11 @@ public record MetadataFileCatalog(Storage storage, String location) implements C
     return storage.stat(location).isEmpty()
         ? Optional.empty()
         : Optional.of(TableMetadataJson.read(storage, location));
+  }
+
+  @Override
+  public Optional<String> metadataFile(TableName name) throws IOException {
+    return Optional.of(Locations.followLink(location));
   }
 
   @Override

@@ -18,30 +18,60 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Deletes the files of a table that has been dropped. It goes by what the table names, since
- * another table may share its directory, and leaves what lies elsewhere, such as adopted files.
+ * What becomes of the files of a table that is dropped. It goes by what the table names, since
+ * another table may share its directory, and deletes only {@link OwnFiles}.
+ *
+ * @param metadataFile where the table's last version was found; empty if it was only staged
  */
-public final class Purge {
-  private final Storage storage;
-  private final TableMetadata table;
-
-  private Purge(Storage storage, TableMetadata table) {
-    this.storage = storage;
-    this.table = table;
+public record Purge(Storage storage, TableMetadata table, Optional<String> metadataFile) {
+  private interface Batch {
+    void accept(Collection<String> files) throws IOException;
   }
 
-  /** Does nothing for a table that shares its files, as {@code gc.enabled} says. */
-  public static void run(Storage storage, TableMetadata table, String... otherFiles)
-      throws IOException {
-    if (table.mayDeleteFiles()) {
-      new Purge(storage, table).run(List.of(otherFiles));
+  /** Deletes the files, unless the table is a copy, was registered, or is in another catalog. */
+  public void run() throws IOException {
+    Optional<OwnFiles> own = ownFiles();
+    if (own.isEmpty()) {
+      keepFiles();
+      return;
+    }
+    forEachNamed(own.get()::delete);
+    own.get().delete(marked());
+    storage.deleteEmptyDirectories(table.location());
+  }
+
+  /** Only lets other catalogs know that this one no longer has the table. */
+  public void keepFiles() throws IOException {
+    if (Copy.find(table, metadataFile).isEmpty()) {
+      Sharing.end(storage, table);
     }
   }
 
-  private void run(List<String> otherFiles) throws IOException {
-    Set<String> metadata = new LinkedHashSet<>(otherFiles);
-    metadata.addAll(table.statisticsFiles());
+  /** Whether a server, which deletes every file that the table names, would keep to the rule. */
+  public boolean isSafeForServer() throws IOException {
+    Optional<OwnFiles> own = ownFiles();
+    if (own.isEmpty()) {
+      return false;
+    }
+    List<String> holds = new ArrayList<>();
+    forEachNamed(files -> holds.addAll(own.get().judge(files).holds()));
+    return holds.isEmpty();
+  }
+
+  private Optional<OwnFiles> ownFiles() throws IOException {
+    return Sharing.wasRegistered(table) || Copy.find(table, metadataFile).isPresent()
+        ? Optional.empty()
+        : Optional.of(OwnFiles.of(storage, table, metadataFile))
+            .filter(own -> own.whyUnnamedFilesAreKept().isEmpty());
+  }
+
+  /** Data comes before the metadata that leads to it. */
+  private void forEachNamed(Batch batch) throws IOException {
+    Set<String> metadata = new LinkedHashSet<>(table.statisticsFiles());
     table.metadataLog().forEach(entry -> metadata.add(entry.metadataFile()));
+    metadataFile.ifPresent(metadata::add);
+    // These have gone before, and a new table of the same name may have them by now.
+    metadata.removeIf(VersionFiles::isVersion);
     for (Snapshot snapshot : table.history().snapshots().values()) {
       try {
         for (ManifestFile manifest : ManifestLists.read(storage, snapshot)) {
@@ -52,7 +82,7 @@ public final class Purge {
                 table.layout(),
                 List.of(manifest),
                 entry -> files.add(entry.file().location()));
-            delete(files);
+            batch.accept(files);
           }
         }
       } catch (NoSuchFileException e) {
@@ -60,35 +90,22 @@ public final class Purge {
       }
       Optional.ofNullable(snapshot.manifestList()).ifPresent(metadata::add);
     }
-    delete(metadata);
-    deleteUncommitted();
-    storage.deleteEmptyDirectories(table.location());
+    batch.accept(metadata);
   }
 
-  private void delete(Collection<String> files) {
-    storage.deleteQuietly(
-        files.stream()
-            .filter(
-                file -> isWithin(file, table.location()) || isWithin(file, table.dataLocation()))
-            .toList());
-  }
-
-  private void deleteUncommitted() throws IOException {
-    String mark = "firn-" + MetadataFileNames.tableMark(table.uuid()) + "-";
+  /** The files that were written for the table, committed or not. */
+  private List<String> marked() throws IOException {
+    Optional<String> mark = Optional.of(MetadataFileNames.tableMark(table.uuid()));
     List<String> marked = new ArrayList<>();
     for (String directory : List.of(table.dataLocation(), table.manifestLocation())) {
       storage.walk(
           directory,
           file -> {
-            if (Locations.fileName(file).contains(mark)) {
+            if (MetadataFileNames.tableMarkInAny(Locations.fileName(file)).equals(mark)) {
               marked.add(file);
             }
           });
     }
-    storage.deleteQuietly(marked);
-  }
-
-  private static boolean isWithin(String file, String directory) {
-    return Locations.normalize(file).startsWith(Locations.normalize(directory) + "/");
+    return marked;
   }
 }

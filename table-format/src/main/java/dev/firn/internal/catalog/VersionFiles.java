@@ -33,6 +33,8 @@ import org.slf4j.LoggerFactory;
  * N+1 has never been deleted. Failing that, the directory is listed.
  */
 final class VersionFiles {
+  static final String HINT = "version-hint.text";
+
   private static final Logger LOG = LoggerFactory.getLogger(VersionFiles.class);
   private static final Pattern NAME =
       Pattern.compile("v(\\d{1,18})(\\.gz)?\\.metadata\\.json(\\.gz)?");
@@ -54,18 +56,21 @@ final class VersionFiles {
 
   static boolean existIn(Storage storage, String directory) throws IOException {
     try {
-      return storage.list(directory).stream()
-          .anyMatch(file -> NAME.matcher(Locations.fileName(file)).matches());
+      return storage.list(directory).stream().anyMatch(VersionFiles::isVersion);
     } catch (NotDirectoryException e) {
       return false;
     }
   }
 
+  static boolean isVersion(String file) {
+    return NAME.matcher(Locations.fileName(file)).matches();
+  }
+
   /** Until no writer has been faster. Returns the last version. */
-  Optional<TableMetadata> deleteAll() throws IOException {
-    Optional<TableMetadata> last = Optional.empty();
+  Optional<Version> deleteAll() throws IOException {
+    Optional<Version> last = Optional.empty();
     for (Optional<Version> newest = current(); newest.isPresent(); newest = current()) {
-      last = newest.map(Version::metadata);
+      last = newest;
       for (String file :
           storage.list(directory).stream()
               .filter(listed -> numberOf(listed) > 0)
@@ -85,6 +90,11 @@ final class VersionFiles {
     }
     known = current.orElse(null);
     return current;
+  }
+
+  /** That of the version that was last read or published, or else that of a first one. */
+  String knownLocation() {
+    return known != null ? known.location() : directory + "/v1" + SUFFIXES.get(0);
   }
 
   void publishFirst(TableMetadata metadata) throws IOException {
@@ -276,6 +286,6 @@ final class VersionFiles {
   }
 
   private String hintLocation() {
-    return directory + "/version-hint.text";
+    return directory + "/" + HINT;
   }
 }

@@ -14,6 +14,8 @@ import java.util.regex.Pattern;
 public final class MetadataFileNames {
   private static final Pattern NAME =
       Pattern.compile("(?:snap-\\d+-)?firn-(\\p{XDigit}{8})-[-\\p{XDigit}]{36}(?:-m0)?\\.avro");
+  private static final Pattern ANY_NAME =
+      Pattern.compile("(?:snap-\\d+-)?firn-(\\p{XDigit}{8})-.+");
 
   private MetadataFileNames() {}
 
@@ -25,6 +27,12 @@ public final class MetadataFileNames {
   /** The table's mark in a name, if Firn chose that name. */
   public static Optional<String> tableMarkIn(String fileName) {
     Matcher name = NAME.matcher(fileName);
+    return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
+  }
+
+  /** The same for any kind of file, data files included. */
+  public static Optional<String> tableMarkInAny(String fileName) {
+    Matcher name = ANY_NAME.matcher(fileName);
     return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
   }
 

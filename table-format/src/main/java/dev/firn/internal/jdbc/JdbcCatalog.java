@@ -5,7 +5,9 @@ import dev.firn.internal.catalog.Commit;
 import dev.firn.internal.catalog.CommitConflictException;
 import dev.firn.internal.catalog.ManagedCatalog;
 import dev.firn.internal.catalog.Namespaces;
+import dev.firn.internal.catalog.OwnFiles;
 import dev.firn.internal.catalog.Purge;
+import dev.firn.internal.catalog.Sharing;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.catalog.Views;
@@ -33,12 +35,15 @@ import org.jspecify.annotations.Nullable;
  * A row for each table names its metadata file, and a commit swaps that name if it is unchanged.
  */
 public final class JdbcCatalog implements ManagedCatalog {
-  /** Marks a registered table whose location does not give it away. */
-  private static final String REGISTERED = "firn.registered";
-
   private static final Pattern NUMBER = Pattern.compile("(\\d{1,9})-.*");
 
-  private record Version(String location, TableMetadata metadata) {}
+  /**
+   * A version of a table.
+   *
+   * @param location the metadata file that the row names
+   * @param foundAt the one that was read, which in a copied warehouse is another
+   */
+  private record Version(String location, String foundAt, TableMetadata metadata) {}
 
   private final CatalogRows rows;
   private final Storage storage;
@@ -62,6 +67,11 @@ public final class JdbcCatalog implements ManagedCatalog {
   }
 
   @Override
+  public Optional<String> metadataFile(TableName name) {
+    return Optional.ofNullable(known.get(name)).map(Version::foundAt);
+  }
+
+  @Override
   public Optional<List<TableName>> listTables(List<String> namespace) throws IOException {
     List<TableName> names =
         rows.names(namespace).stream()
@@ -81,21 +91,26 @@ public final class JdbcCatalog implements ManagedCatalog {
   @Override
   public Views views() {
     return new JdbcViews(
-        new CatalogRows(rows.tables(), CatalogRows.Kind.VIEW), storage, this::newLocation);
+        new CatalogRows(rows.tables(), CatalogRows.Kind.VIEW),
+        storage,
+        this::newLocation,
+        warehouse);
   }
 
-  /** A table that was registered may be another's too, and its files stay. */
+  /** A table outside the warehouse may be another's too, and its files stay. */
   @Override
   public void drop(TableName name) throws IOException {
     Optional<Version> last = current(name);
     while (last.isPresent() && !rows.delete(name, last.get().location())) {
       last = current(name);
     }
-    if (last.isPresent()
-        && isInWarehouse(last.get().metadata())
-        && last.get().metadata().properties().get(REGISTERED).isEmpty()) {
-      TableMetadata table = last.get().metadata();
-      Purge.run(storage, table, last.get().location());
+    if (last.isPresent()) {
+      Purge purge = new Purge(storage, last.get().metadata(), Optional.of(last.get().foundAt()));
+      if (isInWarehouse(last.get().metadata().location())) {
+        purge.run();
+      } else {
+        purge.keepFiles();
+      }
     }
   }
 
@@ -106,19 +121,21 @@ public final class JdbcCatalog implements ManagedCatalog {
 
   @Override
   public void register(TableName name, String metadataFile) throws IOException {
-    TableMetadata table = TableMetadataJson.read(storage, metadataFile);
+    // Refuses a file that is no table's metadata.
+    TableMetadataJson.read(storage, metadataFile);
     if (!rows.insert(name, metadataFile)) {
       throw new CommitConflictException("The table " + name + " already exists");
     }
-    if (isInWarehouse(table)) {
-      commit(
-          name,
-          new Commit(List.of(), List.of(new Update.SetProperties(Map.of(REGISTERED, "true")))));
+    try {
+      Sharing.begin(this, name);
+    } catch (IOException | RuntimeException e) {
+      rows.delete(name, metadataFile);
+      throw e;
     }
   }
 
-  private boolean isInWarehouse(TableMetadata table) {
-    return warehouse != null && Locations.normalize(table.location()).startsWith(warehouse + "/");
+  private boolean isInWarehouse(String location) throws IOException {
+    return warehouse != null && Locations.isWithin(location, warehouse);
   }
 
   @Override
@@ -158,9 +175,11 @@ public final class JdbcCatalog implements ManagedCatalog {
       storage.deleteQuietly(List.of(location));
       throw new CommitConflictException("Another writer committed to " + name + " first");
     }
-    known.put(name, new Version(location, next));
+    known.put(name, new Version(location, location, next));
     if (deleteOld) {
-      storage.deleteQuietly(
+      OwnFiles.deleteVersions(
+          storage,
+          next,
           base.metadata().metadataLog().stream()
               .filter(entry -> !next.metadataLog().contains(entry))
               .map(TableMetadata.LogEntry::metadataFile)
@@ -175,7 +194,9 @@ public final class JdbcCatalog implements ManagedCatalog {
       Version version = known.get(name);
       try {
         if (version == null || !version.location().equals(location.get())) {
-          version = new Version(location.get(), TableMetadataJson.read(storage, location.get()));
+          String file =
+              Locations.followLink(new CopiedWarehouse(storage, warehouse).find(location.get()));
+          version = new Version(location.get(), file, TableMetadataJson.read(storage, file));
           known.put(name, version);
         }
         return Optional.of(version);

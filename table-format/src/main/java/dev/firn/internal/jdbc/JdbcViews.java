@@ -3,6 +3,7 @@ package dev.firn.internal.jdbc;
 import dev.firn.internal.catalog.CommitConflictException;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.catalog.Views;
+import dev.firn.internal.storage.Locations;
 import dev.firn.internal.storage.Storage;
 import dev.firn.internal.view.View;
 import dev.firn.internal.view.ViewMetadata;
@@ -10,13 +11,18 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A row names a view's metadata file, as one does a table's.
  *
  * @param locations says where a new view goes
  */
-record JdbcViews(CatalogRows rows, Storage storage, Function<TableName, String> locations)
+record JdbcViews(
+    CatalogRows rows,
+    Storage storage,
+    Function<TableName, String> locations,
+    @Nullable String warehouse)
     implements Views {
   @Override
   public List<String> list(List<String> namespace) throws IOException {
@@ -62,7 +68,10 @@ record JdbcViews(CatalogRows rows, Storage storage, Function<TableName, String> 
     if (file.isPresent() && !rows.delete(name, file.get())) {
       throw new CommitConflictException("The view " + name + " was changed at the same time");
     }
-    storage.deleteQuietly(file.stream().toList());
+    // The row of a copied catalog names the original's file.
+    if (file.isPresent() && warehouse != null && Locations.isWithin(file.get(), warehouse)) {
+      storage.deleteQuietly(List.of(file.get()));
+    }
   }
 
   private String write(ViewMetadata view) throws IOException {

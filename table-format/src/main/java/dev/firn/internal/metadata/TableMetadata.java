@@ -39,6 +39,8 @@ public record TableMetadata(
   /** How many snapshots of a branch expiry keeps at most, however young they are. */
   public static final String MAX_SNAPSHOTS = "firn.history.max-snapshots";
 
+  public static final int DEFAULT_MAX_SNAPSHOTS = 2000;
+
   public static final String FORMAT_VERSION = "format-version";
   private static final String DELETE_AFTER_COMMIT = "write.metadata.delete-after-commit.enabled";
   private static final List<String> STATISTICS = List.of("statistics", "partition-statistics");
@@ -60,7 +62,7 @@ public record TableMetadata(
     stored.putIfAbsent("write.parquet.compression-codec", "zstd");
     // A stream writes a version every few seconds, and each repeats the whole history.
     stored.putIfAbsent(DELETE_AFTER_COMMIT, "true");
-    stored.putIfAbsent(MAX_SNAPSHOTS, "2000");
+    stored.putIfAbsent(MAX_SNAPSHOTS, String.valueOf(DEFAULT_MAX_SNAPSHOTS));
     return new TableMetadata(
         version,
         UUID.randomUUID().toString(),

@@ -9,6 +9,8 @@ import dev.firn.internal.catalog.CommitConflictException;
 import dev.firn.internal.catalog.CommitUnknownException;
 import dev.firn.internal.catalog.ManagedCatalog;
 import dev.firn.internal.catalog.Namespaces;
+import dev.firn.internal.catalog.Purge;
+import dev.firn.internal.catalog.Sharing;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.catalog.Views;
@@ -29,19 +31,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A server keeps the tables and writes their metadata files. */
 public final class RestCatalog implements ManagedCatalog {
+  /** The option by which a drop deletes the table's files. */
+  public static final String PURGE_ON_DROP = "purge-on-drop";
+
+  private static final Logger LOG = LoggerFactory.getLogger(RestCatalog.class);
+
   private record Loaded(TableMetadata metadata, String location, Optional<String> etag) {}
 
   private final RestClient client;
   private final Routes routes;
+  private final boolean purgeOnDrop;
   private final Map<TableName, Loaded> known = new HashMap<>();
   private final Map<TableName, Lease<StorageGrant>> grants = new ConcurrentHashMap<>();
 
   public RestCatalog(URI uri, Map<String, String> options) {
     client = new RestClient(uri, options);
     routes = new Routes(client);
+    purgeOnDrop = new TableProperties(options).flag(PURGE_ON_DROP, false);
   }
 
   @Override
@@ -64,6 +75,13 @@ public final class RestCatalog implements ManagedCatalog {
     }
     grant(name).hold(StorageGrant.read(client.successful(request, reply), client.options()));
     return Optional.of(remember(name, request, reply));
+  }
+
+  @Override
+  public Optional<String> metadataFile(TableName name) {
+    return Optional.ofNullable(known.get(name))
+        .map(Loaded::location)
+        .filter(location -> !location.isEmpty());
   }
 
   @Override
@@ -90,10 +108,29 @@ public final class RestCatalog implements ManagedCatalog {
     return new RestViews(routes);
   }
 
-  /** The server deletes the files. */
+  /** A server purges whatever a table names. Where that would be too much, Firn purges instead. */
   @Override
   public void drop(TableName name) throws IOException {
-    boolean purge = load(name).filter(TableMetadata::mayDeleteFiles).isPresent();
+    Optional<Purge> files =
+        load(name).map(table -> new Purge(storage(name), table, metadataFile(name)));
+    boolean byServer = purgeOnDrop && files.isPresent() && files.get().isSafeForServer();
+    requestDrop(name, byServer);
+    if (files.isEmpty() || byServer) {
+      return;
+    }
+    try {
+      if (purgeOnDrop) {
+        files.get().run();
+      } else {
+        files.get().keepFiles();
+      }
+    } catch (IOException | FirnException e) {
+      // Vended credentials may have ended with the table.
+      LOG.warn("{} is dropped, but its files are out of reach and stay: {}", name, e.toString());
+    }
+  }
+
+  private void requestDrop(TableName name, boolean purge) throws IOException {
     routes.delete(
         new RestClient.Request("drop the table " + name, path(name) + "?purgeRequested=" + purge));
   }
@@ -110,6 +147,12 @@ public final class RestCatalog implements ManagedCatalog {
         new RestClient.Request(
             "register the table " + name, routes.of(name.namespace()) + "/register"),
         Json.object().put("name", name.name()).put("metadata-location", metadataFile));
+    try {
+      Sharing.begin(this, name);
+    } catch (IOException | RuntimeException e) {
+      requestDrop(name, false);
+      throw e;
+    }
   }
 
   /**
@@ -273,7 +316,8 @@ public final class RestCatalog implements ManagedCatalog {
   private TableMetadata remember(TableName name, RestClient.Request request, Reply reply) {
     JsonNode answer = client.successful(request, reply);
     TableMetadata metadata = metadata(name, answer);
-    known.put(name, new Loaded(metadata, answer.path("metadata-location").asText(), reply.etag()));
+    known.put(
+        name, new Loaded(metadata, answer.path("metadata-location").asText(""), reply.etag()));
     return metadata;
   }
 

@@ -2,11 +2,12 @@ package dev.firn.internal.storage;
 
 import dev.firn.FirnException;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,6 +17,9 @@ public final class Locations {
   private static final Pattern SCHEME = Pattern.compile("^([A-Za-z][A-Za-z0-9+.-]+):/");
   private static final Pattern LOCAL =
       Pattern.compile("^file:(?://(?:localhost)?(?=/))?(/(?!/).*)", Pattern.DOTALL);
+  private static final Pattern DOTS = Pattern.compile("/\\.{1,2}(/|$)");
+  private static final Map<String, String> SAME_STORE =
+      Map.of("s3a", "s3", "s3n", "s3", "abfs", "abfss", "wasb", "wasbs");
 
   private Locations() {}
 
@@ -65,27 +69,60 @@ public final class Locations {
     return fileName.startsWith(".firn-") && fileName.endsWith(".tmp");
   }
 
-  /** Whether two locations lead to one existing file or directory. */
+  /** Whether two locations lead to one file or directory, however they are spelled. */
   public static boolean isSame(String left, String right) throws IOException {
-    if (!isLocal(left) || !isLocal(right)) {
-      return remoteIdentity(left).equals(remoteIdentity(right));
-    }
     try {
-      return Files.isSameFile(toPath(left), toPath(right));
-    } catch (NoSuchFileException e) {
+      // One directory can be mounted at two paths.
+      return resolve(left).equals(resolve(right))
+          || (isPath(left) && isPath(right) && Files.isSameFile(toPath(left), toPath(right)));
+    } catch (FileSystemException missing) {
       return false;
     }
   }
 
-  private static String remoteIdentity(String location) {
-    return location.replaceFirst("^(?i)s3[an]?:", "s3:").replaceFirst("/+$", "");
+  /** Whether a location is or lies within a directory, wherever links lead. */
+  public static boolean isWithin(String location, String directory) throws IOException {
+    return (resolve(location) + "/").startsWith(resolve(directory) + "/");
   }
 
-  /** Whether an existing directory is or lies within another, wherever links lead. */
-  public static boolean isWithin(String directory, String other) throws IOException {
-    return (isLocal(directory) && isLocal(other))
-        ? toPath(directory).toRealPath().startsWith(toPath(other).toRealPath())
-        : (remoteIdentity(directory) + "/").startsWith(remoteIdentity(other) + "/");
+  /** One spelling for all of a place, to compare by. Links are followed as far as they exist. */
+  public static String resolve(String location) throws IOException {
+    if (!isPath(location)) {
+      String scheme = scheme(location);
+      String rest = location.substring(scheme.length()).replaceAll("(?<=[^:])/+(?=/|$)", "");
+      return SAME_STORE.getOrDefault(scheme, scheme)
+          + (scheme.equals("hdfs") ? rest.replaceFirst("^(://[^/]*):8020(?=/|$)", "$1") : rest);
+    }
+    Path path = toPath(location).toAbsolutePath();
+    for (Path known = path; known != null; known = known.getParent()) {
+      if (Files.exists(known)) {
+        Path real = known.toRealPath();
+        return "file://"
+            + (known.equals(path)
+                ? real
+                : real.resolve(path.subpath(known.getNameCount(), path.getNameCount())));
+      }
+    }
+    return "file://" + path;
+  }
+
+  /** The file that a symbolic link leads to, and any other location as it is. */
+  public static String followLink(String file) throws IOException {
+    return isPath(file) && Files.isSymbolicLink(toPath(file)) ? resolve(file) : file;
+  }
+
+  /** Whether a step is {@code .} or {@code ..}, which some stores follow and others do not. */
+  public static boolean hasDots(String location) {
+    return DOTS.matcher(location).find();
+  }
+
+  private static boolean isPath(String location) {
+    return LOCAL.matcher(location).matches() || !SCHEME.matcher(location).find();
+  }
+
+  /** All but the last segment of a location. */
+  public static String parent(String location) {
+    return location.substring(0, Math.max(0, location.lastIndexOf('/')));
   }
 
   /** The last segment of a location. */

@@ -48,6 +48,7 @@ public record CatalogOptions(Map<String, String> asMap) implements Serializable 
           "audience",
           "resource",
           "oauth2-server-uri",
+          RestCatalog.PURGE_ON_DROP,
           "rest-page-size",
           "view-endpoints-supported",
           "rest.auth.type",
@@ -99,6 +100,7 @@ public record CatalogOptions(Map<String, String> asMap) implements Serializable 
     S3Settings.of(map);
     if (kind == Kind.REST) {
       Urls.http(options.required(URI_KEY), URI_KEY);
+      new TableProperties(map).flag(RestCatalog.PURGE_ON_DROP, false);
     } else if (kind == Kind.DIRECTORY) {
       options.required(WAREHOUSE);
     } else if (!options.required(URI_KEY).startsWith("jdbc:")) {

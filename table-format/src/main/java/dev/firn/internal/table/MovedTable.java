@@ -5,14 +5,17 @@ import dev.firn.internal.storage.Storage;
 import java.io.IOException;
 
 /** A table that is read where it lies now, rather than where its metadata says that it is. */
-public record MovedTable(TableAddress address, String recordedLocation) implements TableLoader {
+public record MovedTable(TableAddress address, String recordedLocation, String actualLocation)
+    implements TableLoader {
   public static MovedTable of(TableAddress address) throws IOException {
-    return new MovedTable(address, address.openUnchecked(address.storage()).metadata().location());
+    Table table = address.openUnchecked(address.storage());
+    String recorded = table.metadata().location();
+    return new MovedTable(address, recorded, table.copiedTo().orElse(recorded));
   }
 
   @Override
   public Storage storage() {
-    return new MovedStorage(address.storage(), recordedLocation, address.directory());
+    return new MovedStorage(address.storage(), recordedLocation, actualLocation);
   }
 
   @Override

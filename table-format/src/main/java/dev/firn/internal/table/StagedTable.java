@@ -50,7 +50,7 @@ public record StagedTable(TableAddress address, Bytes metadata) implements Table
   public void abort() throws IOException {
     TableMetadata staged = staged();
     if (address.find().filter(table -> table.metadata().uuid().equals(staged.uuid())).isEmpty()) {
-      Purge.run(storage(), staged);
+      new Purge(storage(), staged, Optional.empty()).run();
     }
   }
 

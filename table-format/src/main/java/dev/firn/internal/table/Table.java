@@ -3,7 +3,9 @@ package dev.firn.internal.table;
 import dev.firn.FirnException;
 import dev.firn.internal.catalog.Catalog;
 import dev.firn.internal.catalog.Commit;
+import dev.firn.internal.catalog.Copy;
 import dev.firn.internal.catalog.DirectoryCatalog;
+import dev.firn.internal.catalog.OwnFiles;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.manifest.OwnManifests;
 import dev.firn.internal.metadata.TableMetadata;
@@ -93,7 +95,24 @@ public final class Table {
     if (obstacle.isPresent()) {
       throw new FirnException("Firn cannot change the table " + this + ": " + obstacle.get());
     }
+    requireOriginal();
     catalog.checkWritable(name, metadata);
+  }
+
+  /** Refuses a {@link Copy}. */
+  Table requireOriginal() throws IOException {
+    Copy.refuse(metadata, catalog.metadataFile(name));
+    return this;
+  }
+
+  /** The directory in which the table lies, if it is a {@link Copy}. */
+  Optional<String> copiedTo() throws IOException {
+    return Copy.find(metadata, catalog.metadataFile(name));
+  }
+
+  /** The files that the newest version that has been seen may delete. */
+  public OwnFiles ownFiles() throws IOException {
+    return OwnFiles.of(storage, metadata, catalog.metadataFile(name));
   }
 
   /** One attempt, as {@link Catalog#commit} describes it. */

@@ -90,14 +90,7 @@ public record TableAddress(CatalogOptions catalog, TableName name) implements Ta
     return Table.load(connect(), name, files).orElseThrow(this::missing);
   }
 
-  /** The table's own directory, also if a metadata file was named. */
-  String directory() {
-    if (catalog.kind() != CatalogOptions.Kind.DIRECTORY) {
-      throw new FirnException("Only a table that is named by its path can be read as a moved one");
-    }
-    return isMetadataFile() ? toString().replaceFirst("/[^/]*/[^/]*$", "") : toString();
-  }
-
+  /** Refuses a copy, which only a {@link MovedTable} reads. */
   public Optional<Table> find() throws IOException {
     boolean isLocal =
         catalog.kind() == CatalogOptions.Kind.DIRECTORY
@@ -108,14 +101,9 @@ public record TableAddress(CatalogOptions catalog, TableName name) implements Ta
           this + " is a file, but neither a table's directory nor its metadata JSON");
     }
     Catalog connected = connect();
-    Storage storage = connected.storage(name);
-    Optional<Table> table = Table.load(connected, name, storage);
-    // A copy can be read for as long as the original's files are there.
-    if (isLocal && table.isPresent()) {
-      String recorded = table.get().metadata().location();
-      if (!Locations.isLocal(recorded) || storage.stat(recorded).isEmpty()) {
-        connected.checkWritable(name, table.get().metadata());
-      }
+    Optional<Table> table = Table.load(connected, name, connected.storage(name));
+    if (table.isPresent()) {
+      table.get().requireOriginal();
     }
     return table;
   }

@@ -294,20 +294,22 @@ class DirectoryCatalogTest {
   }
 
   @Test
-  void aMovedTableIsExplainedAndACopyOrAMetadataFileIsReadOnly() throws IOException {
+  void aMovedOrCopiedTableIsExplainedAndAMetadataFileIsReadOnly() throws IOException {
     TestTables.create(path.resolve("t"), Map.of());
     Files.move(path.resolve("t"), path.resolve("moved"));
 
     assertThatThrownBy(() -> TableAddress.of(path + "/moved").open())
         .hasMessageContaining("was copied or moved from");
-    Files.createDirectory(path.resolve("t"));
-    Table copy = TableAddress.of(path + "/moved").open();
+    TestTables.create(path.resolve("t"), Map.of());
+    assertThatThrownBy(() -> TableAddress.of(path + "/moved").open())
+        .hasMessageContaining("was copied or moved from");
+    Table copy = TestTables.open(path.resolve("moved"), new LocalStorage());
     assertThatThrownBy(() -> TestTables.append(copy, "a"))
         .hasMessageContaining("was copied or moved from");
     assertThatThrownBy(
             () ->
                 TestTables.append(
-                    TableAddress.of(path + "/moved/metadata/v1.metadata.json").open(), "a"))
+                    TableAddress.of(path + "/t/metadata/v1.metadata.json").open(), "a"))
         .hasMessageContaining("read-only");
   }
 

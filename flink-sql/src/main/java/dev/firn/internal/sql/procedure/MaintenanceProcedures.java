@@ -93,7 +93,7 @@ public final class MaintenanceProcedures {
             "Would delete " + findings.orphans().size() + " orphans.",
             Stream.concat(findings.orphans().stream(), notes.stream()).toList());
       }
-      opened.storage().deleteQuietly(findings.orphans());
+      opened.ownFiles().delete(findings.orphans());
       return Procedures.lines("Deleted " + findings.orphans().size() + " orphans.", notes);
     }
   }
