@@ -68,7 +68,6 @@
     <dependency>
       <groupId>org.duckdb</groupId>
       <artifactId>duckdb_jdbc</artifactId>
-      <version>1.5.5.1</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>
