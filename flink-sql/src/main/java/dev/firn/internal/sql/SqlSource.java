@@ -163,7 +163,7 @@ final class SqlSource
         used.add(conjunct);
       }
     }
-    return Result.of(used, filters);
+    return Result.of(TimeLiterals.keepingMillis(used), TimeLiterals.keepingMillis(filters));
   }
 
   @Override

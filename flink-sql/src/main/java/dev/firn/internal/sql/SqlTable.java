@@ -41,6 +41,7 @@ public record SqlTable(
 
   /** {@code beforeRun} can still refuse the statement, when all of it has been planned. */
   public DynamicTableSource source(Runnable beforeRun) {
+    ShownTypes.checkReadable(table().getResolvedSchema());
     Map<String, String> options = options();
     TableRead read =
         new ReadOptions(SqlOptions.select(options, ReadOptions.names()::contains)).open(address);

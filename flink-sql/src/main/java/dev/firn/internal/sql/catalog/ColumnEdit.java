@@ -6,6 +6,7 @@ import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.StructType;
+import dev.firn.internal.schema.Type;
 import dev.firn.internal.schema.UnsupportedType;
 import dev.firn.internal.sql.SqlTable;
 import java.util.ArrayList;
@@ -81,9 +82,13 @@ final class ColumnEdit {
             field.name().equals(old.getName())
                 ? changes.modify(
                     field,
-                    from.copy(true).equals(to.copy(true))
-                        ? declared.withType(field.type())
-                        : declared,
+                    declared
+                        .withType(
+                            from.copy(true).equals(to.copy(true))
+                                ? field.type()
+                                : keepingHidden(field.type(), declared.type()))
+                        .withRequired(
+                            declared.required() || (field.required() && from.isNullable())),
                     "")
                 : field);
   }
@@ -98,6 +103,29 @@ final class ColumnEdit {
     return new StructType(
         fields.stream()
             .map(field -> names.contains(field.name()) ? sorted.next() : field)
+            .toList());
+  }
+
+  /**
+   * Flink is shown neither fixed lengths nor nested NOT NULL, so leaving them out drops neither.
+   */
+  private static Type keepingHidden(Type stored, Type declared) {
+    if (FlinkTypes.leavesLengthOut(declared, stored)) {
+      return stored;
+    }
+    return declared.withFields(
+        declared.fields().stream()
+            .map(
+                field ->
+                    stored.fields().stream()
+                        .filter(old -> old.name().equals(field.name()))
+                        .findFirst()
+                        .map(
+                            old ->
+                                field
+                                    .withType(keepingHidden(old.type(), field.type()))
+                                    .withRequired(field.required() || old.required()))
+                        .orElse(field))
             .toList());
   }
 

@@ -5,7 +5,9 @@ import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.Type;
+import dev.firn.internal.sql.ShownTypes;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -36,10 +38,17 @@ record DeclaredTypes(TableProperties properties) {
     table.properties(types, keys::contains);
   }
 
-  LogicalType of(Field field) {
+  /** Flink lets an INSERT leave out only nullable columns, so one with a default counts as that. */
+  LogicalType of(Field column, Schema schema) {
+    boolean hasDefault =
+        column.writeDefault() != null && !schema.identifierFieldIds().contains(column.id());
+    return ShownTypes.of(declared(column)).copy(!column.required() || hasDefault);
+  }
+
+  private LogicalType declared(Field field) {
     Type type = field.type();
     Optional<String> stored = properties.get(PREFIX + field.id());
-    List<LogicalType> parts = type.fields().stream().map(this::of).toList();
+    List<LogicalType> parts = type.fields().stream().map(this::declared).toList();
     LogicalType declared =
         switch (type.kind()) {
           case STRUCT ->
@@ -82,7 +91,7 @@ record DeclaredTypes(TableProperties properties) {
         if (part instanceof MultisetType) {
           types.put(PREFIX + field.id(), MULTISET);
         } else if (field.type() instanceof PrimitiveType
-            && !part.equals(FlinkTypes.toFlink(field).copy(true))) {
+            && !ShownTypes.of(part).equals(ShownTypes.of(FlinkTypes.toFlink(field).copy(true)))) {
           types.put(PREFIX + field.id(), part.asSerializableString());
         }
         collect(part, field.type(), types, keys);

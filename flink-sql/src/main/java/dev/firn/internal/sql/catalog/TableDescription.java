@@ -64,7 +64,7 @@ final class TableDescription {
                 .<Schema.UnresolvedColumn>map(
                     field ->
                         new Schema.UnresolvedPhysicalColumn(
-                            field.name(), DataTypes.of(types.of(field)), field.doc()))
+                            field.name(), DataTypes.of(types.of(field, stored)), field.doc()))
                 .toList());
     List<String> key =
         stored.identifierFieldIds().stream()

@@ -9,6 +9,7 @@ import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.scan.MetadataColumns;
 import dev.firn.internal.schema.Field;
+import dev.firn.internal.sql.ShownTypes;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.expressions.SqlCallExpression;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
 /**
  * Computed and metadata columns and the watermark, which only Flink knows, as JSON in one property.
@@ -88,7 +90,10 @@ record VirtualColumns(JsonNode stored) {
             node.has("type")
                 ? new Schema.UnresolvedMetadataColumn(
                     name,
-                    DataTypes.of(Json.text(node, "type")),
+                    DataTypes.of(
+                        ShownTypes.of(
+                            LogicalTypeParser.parse(
+                                Json.text(node, "type"), VirtualColumns.class.getClassLoader()))),
                     Json.textOrNull(node, "key"),
                     true,
                     comment)
