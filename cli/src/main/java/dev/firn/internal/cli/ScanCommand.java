@@ -52,7 +52,7 @@ final class ScanCommand extends Subcommand {
   @Override
   void run(PrintWriter out, PrintWriter progress) throws IOException {
     TableAddress address = table.address();
-    Table opened = (moved ? MovedTable.of(address) : address).open();
+    Table opened = (moved ? MovedTable.of(address) : address).open().requireReadable();
     TableMetadata metadata = opened.metadata();
     SnapshotChoice choice = new SnapshotChoice(snapshotId, SnapshotRef.MAIN, null);
     Schema schema = choice.schema(metadata);
@@ -88,8 +88,7 @@ final class ScanCommand extends Subcommand {
               + e.getFile()
               + " of snapshot "
               + snapshot.get().snapshotId()
-              + " does not exist. That snapshot may have expired during the read"
-              + (moved ? "" : ", or the table needs --moved"),
+              + " does not exist. That snapshot may have expired during the read",
           e);
     }
   }

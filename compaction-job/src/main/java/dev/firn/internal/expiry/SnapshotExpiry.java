@@ -9,6 +9,7 @@ import dev.firn.internal.commit.Operation;
 import dev.firn.internal.metadata.History;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.time.Instant;
@@ -70,11 +71,14 @@ public final class SnapshotExpiry implements Operation {
   }
 
   @Override
-  public void prepare(Attempt attempt) {
+  public void prepare(Attempt attempt) throws IOException {
     TableMetadata base = attempt.base();
     ExpiryPlan plan = new ExpiryPlan(base, retention, now);
     holds = plan.holds();
     base.history().refs().keySet().forEach(attempt::requireUnmoved);
+    if (!plan.expiredSnapshots().isEmpty()) {
+      Rollbacks.record(attempt);
+    }
     plan.expiredRefs().forEach(ref -> attempt.add(new Update.RemoveRef(ref)));
     plan.newTags()
         .forEach(

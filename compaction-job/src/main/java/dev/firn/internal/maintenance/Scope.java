@@ -81,7 +81,7 @@ public record Scope(CatalogOptions catalog, List<String> namespace, @Nullable St
   Optional<Table> open(TableAddress address) throws IOException {
     Optional<Table> opened = table == null ? address.find() : Optional.of(address.open());
     if (opened.isPresent()) {
-      opened.get().checkWritable();
+      opened.get().requireReadable().checkWritable();
     }
     return opened;
   }

@@ -97,7 +97,7 @@ public final class ReadOptions {
     }
     try {
       TableLoader loader = options.flag(MOVED, false) ? MovedTable.of(address) : address;
-      Table table = loader.open();
+      Table table = loader.open().requireReadable();
       if (consumerId() != null) {
         checkCanKeepProgress(table);
       }

@@ -17,6 +17,11 @@ public interface Catalog {
     return Optional.empty();
   }
 
+  /** Whether the table, when it was last loaded, came with rules for what a reader may see. */
+  default boolean restrictsReading(TableName name) {
+    return false;
+  }
+
   /** Empty if the namespace does not exist. */
   Optional<List<TableName>> listTables(List<String> namespace) throws IOException;
 

@@ -56,7 +56,7 @@ public final class CommitLoop {
     try {
       return backoff.retry("a commit to " + table, loop::lookAndAttempt);
     } catch (IOException | RuntimeException e) {
-      loop.edit.deleteFiles(table.storage(), false);
+      loop.edit.deleteFiles(table.storageForCommits(), false);
       if (loop.inDoubt.isEmpty() || e instanceof CommitUnknownException) {
         throw e;
       }
@@ -70,13 +70,13 @@ public final class CommitLoop {
     if (inDoubt.stream().noneMatch(attempt -> attempt.landedIn(base))) {
       return attempt(base);
     }
-    edit.deleteFiles(table.storage(), false);
+    edit.deleteFiles(table.storageForCommits(), false);
     return base;
   }
 
   private TableMetadata attempt(TableMetadata base) throws IOException {
     table.checkWritable();
-    Attempt attempt = new Attempt(table.storage(), table.ownManifests(), base, edit);
+    Attempt attempt = new Attempt(table.storageForCommits(), table.ownManifests(), base, edit);
     try {
       prepare(attempt);
       TableMetadata result = attempt.isEmpty() ? base : table.commit(attempt.toCommit());

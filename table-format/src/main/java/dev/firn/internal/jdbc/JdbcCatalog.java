@@ -47,6 +47,7 @@ public final class JdbcCatalog implements ManagedCatalog {
 
   private final CatalogRows rows;
   private final Storage storage;
+  private final CopiedCatalog copied;
   private final @Nullable String warehouse;
   private final Map<TableName, Version> known = new HashMap<>();
   private final MetadataEncoder encoder = new MetadataEncoder();
@@ -59,6 +60,7 @@ public final class JdbcCatalog implements ManagedCatalog {
         new CatalogRows(
             new CatalogTables(new Database(url, options), catalogName), CatalogRows.Kind.TABLE);
     storage = AnyStorage.with(options);
+    copied = new CopiedCatalog(url, rows.tables(), storage, warehouse);
   }
 
   @Override
@@ -94,7 +96,7 @@ public final class JdbcCatalog implements ManagedCatalog {
         new CatalogRows(rows.tables(), CatalogRows.Kind.VIEW),
         storage,
         this::newLocation,
-        warehouse);
+        this::isOwn);
   }
 
   /** A table outside the warehouse may be another's too, and its files stay. */
@@ -104,7 +106,7 @@ public final class JdbcCatalog implements ManagedCatalog {
     while (last.isPresent() && !rows.delete(name, last.get().location())) {
       last = current(name);
     }
-    if (last.isPresent()) {
+    if (last.isPresent() && copied.originalWith(last.get().location()).isEmpty()) {
       Purge purge = new Purge(storage, last.get().metadata(), Optional.of(last.get().foundAt()));
       if (isInWarehouse(last.get().metadata().location())) {
         purge.run();
@@ -134,6 +136,26 @@ public final class JdbcCatalog implements ManagedCatalog {
     }
   }
 
+  @Override
+  public void checkWritable(TableName name, TableMetadata metadata) throws IOException {
+    Version version = known.get(name);
+    Optional<String> original =
+        version == null ? Optional.empty() : copied.originalWith(version.location());
+    if (original.isPresent()) {
+      throw new FirnException(
+          "This catalog was copied from "
+              + original.get()
+              + ", which has the table "
+              + name
+              + " too. Change it there, or take that file away if the catalog has moved");
+    }
+  }
+
+  /** The row of a copied catalog names the original's file. */
+  private boolean isOwn(String viewFile) throws IOException {
+    return isInWarehouse(viewFile) && copied.originalWith(viewFile).isEmpty();
+  }
+
   private boolean isInWarehouse(String location) throws IOException {
     return warehouse != null && Locations.isWithin(location, warehouse);
   }
@@ -152,6 +174,7 @@ public final class JdbcCatalog implements ManagedCatalog {
   public TableMetadata commitStaged(TableName name, TableMetadata staged, List<Update> updates)
       throws IOException {
     TableMetadata first = new Commit(List.of(), updates).applyTo(staged);
+    copied.notePath();
     String location = write(first, 0);
     if (!rows.insert(name, location)) {
       storage.deleteQuietly(List.of(location));
@@ -167,6 +190,7 @@ public final class JdbcCatalog implements ManagedCatalog {
             .orElseThrow(() -> new FirnException("The table " + name + " has been dropped"));
     TableMetadata next =
         commit.applyTo(base.metadata()).succeeding(base.metadata(), base.location());
+    copied.notePath();
     // Read before the swap, since a wrong value must not fail a commit that has been applied.
     boolean deleteOld = next.deletesOldVersions();
     Matcher number = NUMBER.matcher(Locations.fileName(base.location()));
@@ -194,8 +218,7 @@ public final class JdbcCatalog implements ManagedCatalog {
       Version version = known.get(name);
       try {
         if (version == null || !version.location().equals(location.get())) {
-          String file =
-              Locations.followLink(new CopiedWarehouse(storage, warehouse).find(location.get()));
+          String file = Locations.followLink(copied.find(location.get()));
           version = new Version(location.get(), file, TableMetadataJson.read(storage, file));
           known.put(name, version);
         }

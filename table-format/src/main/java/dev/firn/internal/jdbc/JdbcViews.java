@@ -3,7 +3,6 @@ package dev.firn.internal.jdbc;
 import dev.firn.internal.catalog.CommitConflictException;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.catalog.Views;
-import dev.firn.internal.storage.Locations;
 import dev.firn.internal.storage.Storage;
 import dev.firn.internal.view.View;
 import dev.firn.internal.view.ViewMetadata;
@@ -11,7 +10,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A row names a view's metadata file, as one does a table's.
@@ -19,11 +17,13 @@ import org.jspecify.annotations.Nullable;
  * @param locations says where a new view goes
  */
 record JdbcViews(
-    CatalogRows rows,
-    Storage storage,
-    Function<TableName, String> locations,
-    @Nullable String warehouse)
+    CatalogRows rows, Storage storage, Function<TableName, String> locations, Ownership ownership)
     implements Views {
+  /** Says whether the catalog may delete a metadata file. */
+  interface Ownership {
+    boolean isOwn(String file) throws IOException;
+  }
+
   @Override
   public List<String> list(List<String> namespace) throws IOException {
     return rows.names(namespace);
@@ -68,8 +68,7 @@ record JdbcViews(
     if (file.isPresent() && !rows.delete(name, file.get())) {
       throw new CommitConflictException("The view " + name + " was changed at the same time");
     }
-    // The row of a copied catalog names the original's file.
-    if (file.isPresent() && warehouse != null && Locations.isWithin(file.get(), warehouse)) {
+    if (file.isPresent() && ownership.isOwn(file.get())) {
       storage.deleteQuietly(List.of(file.get()));
     }
   }

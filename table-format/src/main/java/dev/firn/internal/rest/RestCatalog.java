@@ -30,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +40,7 @@ public final class RestCatalog implements ManagedCatalog {
   /** The option by which a drop deletes the table's files. */
   public static final String PURGE_ON_DROP = "purge-on-drop";
 
+  private static final int RESTORE_ATTEMPTS = 10;
   private static final Logger LOG = LoggerFactory.getLogger(RestCatalog.class);
 
   private record Loaded(TableMetadata metadata, String location, Optional<String> etag) {}
@@ -47,6 +49,7 @@ public final class RestCatalog implements ManagedCatalog {
   private final Routes routes;
   private final boolean purgeOnDrop;
   private final Map<TableName, Loaded> known = new HashMap<>();
+  private final Set<TableName> restricted = ConcurrentHashMap.newKeySet();
   private final Map<TableName, Lease<StorageGrant>> grants = new ConcurrentHashMap<>();
 
   public RestCatalog(URI uri, Map<String, String> options) {
@@ -73,7 +76,14 @@ public final class RestCatalog implements ManagedCatalog {
       known.remove(name);
       return Optional.empty();
     }
-    grant(name).hold(StorageGrant.read(client.successful(request, reply), client.options()));
+    JsonNode answer = client.successful(request, reply);
+    grant(name).hold(StorageGrant.read(answer, client.options()));
+    // The answer to a commit says nothing of restrictions, and so leaves them as they are.
+    if (ReadRestrictions.areIn(answer)) {
+      restricted.add(name);
+    } else {
+      restricted.remove(name);
+    }
     return Optional.of(remember(name, request, reply));
   }
 
@@ -82,6 +92,11 @@ public final class RestCatalog implements ManagedCatalog {
     return Optional.ofNullable(known.get(name))
         .map(Loaded::location)
         .filter(location -> !location.isEmpty());
+  }
+
+  @Override
+  public boolean restrictsReading(TableName name) {
+    return restricted.contains(name);
   }
 
   @Override
@@ -212,11 +227,54 @@ public final class RestCatalog implements ManagedCatalog {
   @Override
   public TableMetadata commit(TableName name, Commit commit) throws IOException {
     refuseRefsOnNessie(name, commit);
+    Optional<String> base = metadataFile(name);
+    TableMetadata result;
     try {
-      return commit(name, CommitJson.of(name, commit));
+      result = commit(name, CommitJson.of(name, commit));
     } catch (CommitConflictException e) {
       checkNotApplied(name, commit, e);
       throw e;
+    }
+    Optional<String> actualBase =
+        result.metadataLog().stream()
+            .map(TableMetadata.LogEntry::metadataFile)
+            .reduce((older, newer) -> newer);
+    return actualBase.isPresent()
+            && !actualBase.equals(base)
+            && commit.updates().stream().anyMatch(Update.RemoveSnapshots.class::isInstance)
+        ? restoreLostRefs(name, commit, actualBase.get(), result)
+        : result;
+  }
+
+  /** For an expiry that the server has applied to a version that the client had not seen. */
+  private TableMetadata restoreLostRefs(
+      TableName name, Commit expiry, String before, TableMetadata after) {
+    try {
+      LostRefs lost =
+          LostRefs.of(
+              TableMetadataJson.read(storage(name), before).history(), expiry, after.history());
+      TableMetadata current = after;
+      for (int attempt = 1; ; attempt++) {
+        Commit restore = lost.restoreIn(current);
+        try {
+          return restore.updates().isEmpty() ? current : commit(name, CommitJson.of(name, restore));
+        } catch (CommitConflictException | CommitUnknownException e) {
+          if (attempt == RESTORE_ATTEMPTS) {
+            throw e;
+          }
+          current = load(name).orElseThrow(() -> e);
+        }
+      }
+    } catch (IOException | FirnException e) {
+      // Not a failure that is retried, since a retry would go on to delete the files.
+      throw new FirnException(
+          "A branch or tag that was made in "
+              + name
+              + " during an expiry may be lost. No file has been deleted, and "
+              + before
+              + " still has it: "
+              + e.getMessage(),
+          e);
     }
   }
 

@@ -10,6 +10,7 @@ import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.manifest.OwnManifests;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.storage.Storage;
+import dev.firn.internal.storage.WriteOnlyStorage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Optional;
@@ -23,6 +24,7 @@ public final class Table {
   private final Storage storage;
   private final OwnManifests ownManifests = new OwnManifests();
   private TableMetadata metadata;
+  private boolean isRead;
 
   private Table(Catalog catalog, TableName name, Storage storage, TableMetadata metadata) {
     this.catalog = catalog;
@@ -36,8 +38,32 @@ public final class Table {
     return catalog.load(name).map(metadata -> new Table(catalog, name, storage, metadata));
   }
 
+  /** Opens no file while the catalog restricts reading, so that no reader can forget to ask. */
   public Storage storage() {
+    return catalog.restrictsReading(name) ? new WriteOnlyStorage(storage, restriction()) : storage;
+  }
+
+  /** Even an append reads manifests, but it gives nothing of them out. */
+  public Storage storageForCommits() {
     return storage;
+  }
+
+  /**
+   * For work that gives out or rewrites the table's values. Refuses a table whose catalog restricts
+   * reading, now and at every refresh.
+   */
+  public Table requireReadable() {
+    isRead = true;
+    if (catalog.restrictsReading(name)) {
+      throw new FirnException(restriction());
+    }
+    return this;
+  }
+
+  private String restriction() {
+    return "The catalog sends read-restrictions with the table "
+        + name
+        + ", and Firn cannot apply them. It can only add rows to it. To read, change or maintain it, sign in as someone who may see all of it";
   }
 
   /** What commits through this object have written. */
@@ -61,6 +87,9 @@ public final class Table {
             .load(name)
             .orElseThrow(() -> new FirnException("The table " + this + " has been dropped"));
     checkUuid(metadata.uuid(), loaded);
+    if (isRead) {
+      requireReadable();
+    }
     metadata = loaded;
     return loaded;
   }

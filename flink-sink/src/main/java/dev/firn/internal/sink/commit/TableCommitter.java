@@ -117,7 +117,7 @@ final class TableCommitter {
                     CommitSettings.ACCEPT_REPLAY);
                 publish(
                     attempt,
-                    Replay.missing(table.storage(), attempt.result(), restored),
+                    Replay.missing(attempt.storage(), attempt.result(), restored),
                     replay.get().batch());
               } else {
                 publishUnlessCommitted(attempt, restored, count);
