@@ -64,7 +64,8 @@ record BinPacker(long targetBytes, boolean once) {
     return bins;
   }
 
-  private List<List<FileTask>> cut(List<FileTask> files) {
+  /** Into runs that each fill a file, at most. */
+  List<List<FileTask>> cut(List<FileTask> files) {
     List<List<FileTask>> bins = new ArrayList<>();
     long room = -1;
     int described = 0;

@@ -24,6 +24,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,9 +51,15 @@ public final class CompactionPlanner {
    *
    * @param once whether no further round follows, so that nothing is put off
    * @param rewriteOutdated whether full-size files move to the current spec and sort order too, and
-   *     lose every deleted row
+   *     lose every deleted row and dropped column
+   * @param erases whether no file may keep a deleted row or a dropped column, whatever that costs
    */
-  public record Options(boolean once, boolean rewriteOutdated) implements Serializable {}
+  public record Options(boolean once, boolean rewriteOutdated, boolean erases)
+      implements Serializable {
+    public Options(boolean once, boolean rewriteOutdated) {
+      this(once, rewriteOutdated, once && rewriteOutdated);
+    }
+  }
 
   private record PartitionKey(int specId, Partition partition) {}
 
@@ -65,6 +72,8 @@ public final class CompactionPlanner {
   private final Storage storage;
   private final FileAges ages;
   private final Set<String> mostlyDeleted;
+  private final DroppedColumns droppedColumns;
+  private final Set<String> withDroppedColumns = new HashSet<>();
   private final Map<PartitionKey, List<FileTask>> candidates = new LinkedHashMap<>();
 
   /** The newest file of each partition, apart from those that a final pass wrote. */
@@ -87,6 +96,7 @@ public final class CompactionPlanner {
     sortOrder = SortOrder.of(table);
     times = PartitionTimes.of(table.layout());
     completeness = Completeness.read(table, SnapshotRef.MAIN);
+    droppedColumns = new DroppedColumns(storage, table);
     ages = new FileAges(storage, table.history(), now.minus(QUIET));
   }
 
@@ -147,6 +157,12 @@ public final class CompactionPlanner {
     if (!GroupRewriter.isOfFinalPass(file)) {
       newest.merge(
           key, slim, BinaryOperator.maxBy(Comparator.comparingLong(FileTask::sequenceNumber)));
+    }
+    // A running job would open every file in every round, so it goes by the manifests alone.
+    if (options.erases()
+        ? droppedColumns.areIn(file)
+        : options.rewriteOutdated() && droppedColumns.haveMetricsIn(file)) {
+      withDroppedColumns.add(file.location());
     }
     if (isReadable(file)
         && (packer.isSmall(file.sizeBytes()) || whyDue(task, true).isPresent())
@@ -215,6 +231,9 @@ public final class CompactionPlanner {
     if (isDueForDeletes(task)) {
       return Optional.of(FileGroup.Reason.DELETES);
     }
+    if (withDroppedColumns.contains(file.location())) {
+      return Optional.of(FileGroup.Reason.DROPPED_COLUMNS);
+    }
     boolean outdated =
         file.specId() != table.spec().specId() || !sortOrder.isSatisfiedBy(file.sortOrderId());
     return settled && outdated && (options.rewriteOutdated() || packer.isSmall(file.sizeBytes()))
@@ -229,7 +248,8 @@ public final class CompactionPlanner {
   private boolean isDueForDeletes(FileTask task) {
     List<DeleteFile> byPosition = task.byPositionAlone().deletes();
     return !task.deletes().isEmpty()
-        && (options.rewriteOutdated()
+        && (options.erases()
+            || options.rewriteOutdated()
             || mostlyDeleted.contains(task.file().location())
             || byPosition.stream().mapToLong(deletes -> deletes.file().recordCount()).sum()
                 >= DELETED_SHARE * task.file().recordCount()

@@ -18,6 +18,8 @@ public record FileGroup(Stamp read, List<FileTask> inputs, Reason reason) {
     SMALL("they are small"),
     DELETES("rows of theirs are deleted"),
     OUTDATED("their partitioning or sort order is outdated"),
+    DROPPED_COLUMNS("they hold columns that have been dropped"),
+    RETYPE("a column changes its type"),
     CONVERSION("equality deletes apply to them");
 
     private final String text;

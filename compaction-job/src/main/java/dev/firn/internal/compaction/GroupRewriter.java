@@ -1,13 +1,16 @@
 package dev.firn.internal.compaction;
 
 import dev.firn.FirnException;
+import dev.firn.internal.data.DataFileFields;
 import dev.firn.internal.data.DataFileNames;
 import dev.firn.internal.data.PartitionedWriter;
 import dev.firn.internal.data.WriteResources;
 import dev.firn.internal.data.WriteTarget;
 import dev.firn.internal.expression.Expression;
 import dev.firn.internal.file.Slice;
+import dev.firn.internal.file.StoredFields;
 import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.metadata.RetypedColumns;
 import dev.firn.internal.metadata.SortOrder;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.read.RowQuery;
@@ -16,6 +19,8 @@ import dev.firn.internal.read.Rows;
 import dev.firn.internal.scan.FileTask;
 import dev.firn.internal.scan.MetadataColumns;
 import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.Fields;
+import dev.firn.internal.schema.NameMapping;
 import dev.firn.internal.schema.Projection;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
@@ -27,8 +32,10 @@ import dev.firn.internal.vector.IntVector;
 import dev.firn.internal.vector.StructVector;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the live rows of files anew, in the table's current schema, spec and sort order. */
@@ -105,9 +112,67 @@ public final class GroupRewriter {
 
   private void read(List<FileTask> inputs, long deleteBudgetBytes, BatchReceiver receiver)
       throws IOException {
+    RetypedColumns retyped = new RetypedColumns(table);
+    List<Field> retypedFields = retyped.current();
+    Map<Schema, List<FileTask>> bySchema = new LinkedHashMap<>();
+    for (FileTask input : inputs) {
+      bySchema
+          .computeIfAbsent(
+              retypedFields.isEmpty() ? schema : schemaOf(input.file(), retyped, retypedFields),
+              unused -> new ArrayList<>())
+          .add(input);
+    }
+    for (Map.Entry<Schema, List<FileTask>> files : bySchema.entrySet()) {
+      Schema stored = files.getKey();
+      BatchConverter converter =
+          new BatchConverter(stored, schema, table.schema().identifierFieldIds());
+      readAs(
+          stored,
+          files.getValue(),
+          deleteBudgetBytes,
+          stored.equals(schema) ? receiver : batch -> receiver.accept(converter.convert(batch)));
+    }
+  }
+
+  /** The schema to write, with each retyped column as this file has it. */
+  private Schema schemaOf(DataFile file, RetypedColumns retyped, List<Field> retypedFields) {
+    StoredFields stored;
+    try {
+      stored = DataFileFields.read(storage, file);
+    } catch (IOException | FirnException e) {
+      throw new UnreadableInputException(file.location(), e);
+    }
+    StructType struct = schema.struct();
+    for (Field field : retypedFields) {
+      List<Field> versions = retyped.versionsOf(field.id());
+      Optional<Field> found =
+          versions.stream().filter(version -> stored.ids().contains(version.id())).findFirst();
+      if (found.isEmpty() && !stored.complete()) {
+        // What the mapping does not name can only be read by position, under its first id.
+        NameMapping mapping = table.nameMapping();
+        found =
+            versions.stream()
+                .filter(version -> mapping.maps(version.id()))
+                .findFirst()
+                .or(() -> versions.stream().findFirst());
+      }
+      if (found.isPresent() && found.get().id() != field.id()) {
+        struct =
+            Fields.replace(
+                struct,
+                field.id(),
+                found.get().withName(field.name()).withRequired(field.required()));
+      }
+    }
+    return new Schema(schema.schemaId(), struct, List.of());
+  }
+
+  private void readAs(
+      Schema stored, List<FileTask> inputs, long deleteBudgetBytes, BatchReceiver receiver)
+      throws IOException {
     RowQuery query =
-        RowQuery.of(table, schema, Projection.of(schema.struct()), Expression.Constant.TRUE, true);
-    StructVector live = new StructVector(schema.fields());
+        RowQuery.of(table, stored, Projection.of(stored.struct()), Expression.Constant.TRUE, true);
+    StructVector live = new StructVector(stored.fields());
     try (RowReader reader = new RowReader(storage, query, deleteBudgetBytes)) {
       for (FileTask input : inputs) {
         for (Rows rows = next(reader, input, true);

@@ -3,12 +3,14 @@ package dev.firn.internal.compaction;
 import dev.firn.internal.manifest.DeleteFile;
 import dev.firn.internal.manifest.ManifestEntry;
 import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.RetypedColumns;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.scan.DeleteIndex;
 import dev.firn.internal.scan.FileTask;
 import dev.firn.internal.schema.StructType;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +41,12 @@ final class RewriteCheck {
     layout = table.layout();
     if (rewrite.group().read().isDisprovedBy(table.history(), SnapshotRef.MAIN)) {
       conflict = "the table has been rolled back";
+    }
+    // The inputs are back in place if a change of type has come and been rolled back meanwhile.
+    Set<Integer> otherIds = new RetypedColumns(table).byOtherId(table.schema().struct()).keySet();
+    if (rewrite.outputs().stream()
+        .anyMatch(output -> !Collections.disjoint(otherIds, output.metrics().keySet()))) {
+      conflict = "a column has changed its type";
     }
     for (FileTask input : rewrite.group().inputs()) {
       List<ManifestEntry> entries = live.getOrDefault(input.file().location(), List.of());

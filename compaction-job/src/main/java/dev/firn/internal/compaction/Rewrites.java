@@ -53,7 +53,7 @@ public final class Rewrites {
     return left;
   }
 
-  private static boolean hasFreshOutputs(Storage storage, Rewrite rewrite) throws IOException {
+  static boolean hasFreshOutputs(Storage storage, Rewrite rewrite) throws IOException {
     Instant oldest = Instant.now().minus(MAX_OUTPUT_AGE);
     for (DataFile output : rewrite.outputs()) {
       if (storage

@@ -2,17 +2,12 @@ package dev.firn.internal.job;
 
 import dev.firn.FirnException;
 import dev.firn.internal.maintenance.Assignment;
-import dev.firn.internal.maintenance.Count;
 import dev.firn.internal.maintenance.Outcome;
-import dev.firn.internal.maintenance.Reporter;
 import dev.firn.internal.maintenance.Rewriters;
-import dev.firn.internal.maintenance.Rounds;
-import dev.firn.internal.maintenance.Settings;
 import dev.firn.internal.schema.Bytes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -31,15 +26,14 @@ import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the {@link Rounds} on a thread of their own, and gives each worker one group at a time. Its
+ * Runs the {@link Driver} on a thread of its own, and gives each worker one group at a time. Its
  * fields belong to Flink's coordinator thread, apart from the queue of outcomes.
  */
 final class Coordinator implements SplitEnumerator<SourceSplit, Boolean>, Rewriters {
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
 
   private final SplitEnumeratorContext<SourceSplit> context;
-  private final Settings settings;
-  private final Reporter reporter;
+  private final Driver driver;
   private final Thread thread = new Thread(this::run, "firn-maintenance");
   private final BlockingQueue<Outcome> outcomes = new LinkedBlockingQueue<>();
   private final Deque<Assignment> waiting = new ArrayDeque<>();
@@ -47,10 +41,9 @@ final class Coordinator implements SplitEnumerator<SourceSplit, Boolean>, Rewrit
   private volatile int pendingGroups;
   private @Nullable Map<String, Long> totals;
 
-  Coordinator(SplitEnumeratorContext<SourceSplit> context, Settings settings, Reporter reporter) {
+  Coordinator(SplitEnumeratorContext<SourceSplit> context, Driver driver) {
     this.context = context;
-    this.settings = settings;
-    this.reporter = reporter;
+    this.driver = driver;
   }
 
   @Override
@@ -122,32 +115,17 @@ final class Coordinator implements SplitEnumerator<SourceSplit, Boolean>, Rewrit
 
   private void run() {
     try {
-      Rounds rounds =
-          new Rounds(settings, this, reporter, context.metricGroup(), InstantSource.system());
-      if (settings.once()) {
-        rounds.runRound();
-        end(rounds.totals(), rounds.failures());
-      } else {
-        rounds.runForever();
-      }
+      end(driver.run(this, context));
     } catch (InterruptedException e) {
       // The job is ending.
-    } catch (RuntimeException | Error e) {
-      fail(new FlinkRuntimeException("The rounds of maintenance have failed", e));
+    } catch (FirnException e) {
+      fail(driver.isBounded() ? new SuppressRestartsException(e) : e);
+    } catch (IOException | RuntimeException | Error e) {
+      fail(new FlinkRuntimeException("Maintenance has failed", e));
     }
   }
 
-  private void end(Map<String, Long> reached, List<String> failures) {
-    new Reporter.Logging().progress(String.join(" ", Count.summary(reached)));
-    if (!failures.isEmpty()) {
-      fail(
-          new SuppressRestartsException(
-              new FirnException(
-                  String.join("\n", failures)
-                      + "\nThe rest was done. "
-                      + String.join(" ", Count.summary(reached)))));
-      return;
-    }
+  private void end(Map<String, Long> reached) {
     context.runInCoordinatorThread(
         () -> {
           totals = reached;

@@ -1,7 +1,9 @@
 package dev.firn.internal.job;
 
+import dev.firn.internal.evolution.Retype;
 import dev.firn.internal.maintenance.Reporter;
 import dev.firn.internal.maintenance.Settings;
+import dev.firn.internal.table.TableAddress;
 import java.io.IOException;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -23,23 +25,34 @@ public final class MaintenanceGraph {
       throws IOException {
     settings.scope().check();
     settings.warning().ifPresent(reporter::warn);
+    add(env, new Driver.OfRounds(settings, reporter));
+    return "Maintain " + settings.scope();
+  }
+
+  /** The same for a job that rewrites a table, with another type for a column. */
+  public static String addRetype(
+      StreamExecutionEnvironment env, TableAddress table, String tableUuid, Retype retype) {
+    add(env, new Driver.OfRetype(table, tableUuid, retype));
+    return "Retype a column of " + table;
+  }
+
+  private static void add(StreamExecutionEnvironment env, Driver driver) {
     env.setRuntimeMode(RuntimeExecutionMode.STREAMING);
     // There is no state to save, and a barrier would have to wait for a whole rewrite.
     env.getCheckpointConfig().disableCheckpointing();
-    if (!settings.once()
+    if (!driver.isBounded()
         && env.getConfiguration().getOptional(RestartStrategyOptions.RESTART_STRATEGY).isEmpty()) {
       env.configure(
           new Configuration().set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay"));
     }
     env.fromSource(
-            new MaintenanceSource(settings, reporter),
+            new MaintenanceSource(driver),
             WatermarkStrategy.noWatermarks(),
             "Rewrite",
             Types.<Tuple2<String, Long>>TUPLE(Types.STRING, Types.LONG))
         .flatMap(new Totals(), Types.VOID)
         .name("Totals")
         .sinkTo(new DiscardingSink<>());
-    return "Maintain " + settings.scope();
   }
 
   /** Only a function can set the accumulators that a client sees when the job has ended. */

@@ -3,9 +3,7 @@ package dev.firn.internal.job;
 import dev.firn.internal.flink.Serializers;
 import dev.firn.internal.maintenance.Assignment;
 import dev.firn.internal.maintenance.Outcome;
-import dev.firn.internal.maintenance.Reporter;
 import dev.firn.internal.maintenance.Rewriter;
-import dev.firn.internal.maintenance.Settings;
 import dev.firn.internal.schema.Bytes;
 import java.io.DataInput;
 import java.io.DataOutput;
@@ -26,7 +24,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * The rounds need that: they hand a group to whichever worker is free, and plan by what has come
  * back. Groups travel as events, since Flink would hold on to splits until a checkpoint.
  */
-record MaintenanceSource(Settings settings, Reporter reporter)
+record MaintenanceSource(Driver driver)
     implements Source<Tuple2<String, Long>, SourceSplit, Boolean> {
 
   /** From the coordinator: an {@link Assignment}. */
@@ -40,18 +38,18 @@ record MaintenanceSource(Settings settings, Reporter reporter)
 
   @Override
   public Boundedness getBoundedness() {
-    return settings.once() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
+    return driver.isBounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
   }
 
   @Override
   public SourceReader<Tuple2<String, Long>, SourceSplit> createReader(SourceReaderContext context) {
-    return new Worker(context, new Rewriter(settings.scope().catalog()));
+    return new Worker(context, new Rewriter(driver.catalog()));
   }
 
   @Override
   public SplitEnumerator<SourceSplit, Boolean> createEnumerator(
       SplitEnumeratorContext<SourceSplit> context) {
-    return new Coordinator(context, settings, reporter);
+    return new Coordinator(context, driver);
   }
 
   @Override

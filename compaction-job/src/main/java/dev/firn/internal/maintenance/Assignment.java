@@ -2,17 +2,29 @@ package dev.firn.internal.maintenance;
 
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.compaction.FileGroup;
+import dev.firn.internal.evolution.Retype;
 import dev.firn.internal.flink.FileTaskCodec;
 import dev.firn.internal.flink.Serializers;
 import dev.firn.internal.scan.FileTask;
+import dev.firn.internal.schema.SchemaJson;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** A group of files for a TaskManager to rewrite or convert. */
+/**
+ * A group of files for a TaskManager to rewrite or convert.
+ *
+ * @param retype a change that the new files must have, though the table does not have it yet
+ */
 public record Assignment(
-    long id, TableName table, String tableUuid, List<FileTask> inputs, FileGroup.Reason reason) {
+    long id,
+    TableName table,
+    String tableUuid,
+    List<FileTask> inputs,
+    FileGroup.Reason reason,
+    @Nullable Retype retype) {
 
   public byte[] toBytes() throws IOException {
     return Serializers.toBytes(this, Serializers.deflated(Assignment::write));
@@ -29,6 +41,7 @@ public record Assignment(
     out.writeUTF(assignment.tableUuid);
     FileTaskCodec.writeAll(out, assignment.inputs);
     out.writeUTF(assignment.reason.name());
+    Serializers.writeNullable(out, assignment.retype, Assignment::writeRetype);
   }
 
   private static Assignment read(DataInput in) throws IOException {
@@ -37,6 +50,17 @@ public record Assignment(
         new TableName(Serializers.readList(in, DataInput::readUTF), in.readUTF()),
         in.readUTF(),
         FileTaskCodec.readAll(in),
-        FileGroup.Reason.valueOf(in.readUTF()));
+        FileGroup.Reason.valueOf(in.readUTF()),
+        Serializers.readNullable(in, Assignment::readRetype));
+  }
+
+  private static void writeRetype(DataOutput out, Retype retype) throws IOException {
+    out.writeInt(retype.schemaId());
+    out.writeInt(retype.fieldId());
+    out.writeUTF(retype.type().toString());
+  }
+
+  private static Retype readRetype(DataInput in) throws IOException {
+    return new Retype(in.readInt(), in.readInt(), SchemaJson.readPrimitive(in.readUTF()));
   }
 }

@@ -7,7 +7,9 @@ import dev.firn.internal.compaction.FileGroup;
 import dev.firn.internal.compaction.GroupRewriter;
 import dev.firn.internal.conversion.GroupConverter;
 import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.evolution.Evolution;
 import dev.firn.internal.manifest.DataFile;
+import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.table.CatalogOptions;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
@@ -47,8 +49,12 @@ public final class Rewriter {
                 resources.budgetBytes().getAsLong());
         return new Outcome(assignment.id(), List.of(), converted, null, null);
       }
+      TableMetadata target = table.refresh();
+      if (assignment.retype() != null) {
+        target = assignment.retype().applyTo(new Evolution(target)).result();
+      }
       List<DataFile> outputs =
-          new GroupRewriter(table.storage(), table.refresh(), resources)
+          new GroupRewriter(table.storage(), target, resources)
               .rewrite(assignment.inputs(), assignment.reason());
       return new Outcome(assignment.id(), outputs, DeleteWriter.Result.NONE, null, null);
     } catch (IOException | FirnException e) {

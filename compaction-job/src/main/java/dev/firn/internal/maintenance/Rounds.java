@@ -152,7 +152,8 @@ public final class Rounds {
                   address.name(),
                   table.table().metadata().uuid(),
                   group.inputs(),
-                  group.reason()));
+                  group.reason(),
+                  null));
           return id;
         });
   }

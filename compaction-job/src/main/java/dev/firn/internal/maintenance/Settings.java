@@ -36,10 +36,11 @@ public record Settings(
     }
   }
 
+  /** A single run that leaves no deleted row or dropped column in the current files. */
   public static Settings ofCompaction(Scope scope, boolean rewriteOutdated) {
     return new Settings(
         scope,
-        new CompactionPlanner.Options(true, rewriteOutdated),
+        new CompactionPlanner.Options(true, rewriteOutdated, true),
         DEFAULT_INTERVAL,
         new Retention(null, null),
         null,

@@ -64,7 +64,10 @@ final class SplitPlanner {
     for (int left = weight; left > 0 && !snapshots.isEmpty(); ) {
       if (stretch == null) {
         // The rows before a snapshot that must be refused are handed out first.
-        if (!splits.isEmpty() && !range.allows(snapshots.get(0))) {
+        if (!splits.isEmpty()
+            && !(range.allows(snapshots.get(0))
+                && new RetypeCheck(ancestry.table(), plan.query())
+                    .allowsChangesOf(snapshots.get(0)))) {
           break;
         }
         stretch = new Stretch(plan, table().storage(), range, ancestry, snapshots, position);

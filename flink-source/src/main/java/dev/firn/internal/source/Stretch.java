@@ -34,6 +34,7 @@ final class Stretch {
   private final Set<Integer> columnIds = new HashSet<>();
   private final int mappingHash;
   private final boolean removesRows;
+  private final RetypeCheck types;
   private final FileCursor files;
 
   /** What the watermark may reach while later snapshots are unknown; empty if it must stay. */
@@ -59,8 +60,12 @@ final class Stretch {
     boolean statistics = plan.eventTime().mode() == EventTime.Mode.STATISTICS;
     inTimeOrder = bookmark == null ? statistics : bookmark.inTimeOrder();
     boolean contents = from.next().kind() == ReadStart.Kind.CONTENTS;
+    types = new RetypeCheck(ancestry.table(), plan.query());
     List<Snapshot> covered =
-        contents || !inTimeOrder ? snapshots.subList(0, 1) : available(range, snapshots, bookmark);
+        contents || !inTimeOrder
+            ? snapshots.subList(0, 1)
+            : available(range, types, snapshots, bookmark);
+    covered.forEach(contents ? types::checkContentsOf : types::checkChangesOf);
     last = covered.get(covered.size() - 1);
     if (bookmark != null
         && (bookmark.lastSnapshotId() != last.snapshotId() || (inTimeOrder && !statistics))) {
@@ -154,11 +159,14 @@ final class Stretch {
 
   /** Up to where an earlier run had decided to go, or else to the first that must be refused. */
   private static List<Snapshot> available(
-      ReadRange range, List<Snapshot> snapshots, Position.@Nullable Bookmark bookmark) {
+      ReadRange range,
+      RetypeCheck types,
+      List<Snapshot> snapshots,
+      Position.@Nullable Bookmark bookmark) {
     int count = 1;
     while (count < snapshots.size()
         && (bookmark == null
-            ? range.allows(snapshots.get(count))
+            ? range.allows(snapshots.get(count)) && types.allowsChangesOf(snapshots.get(count))
             : snapshots.get(count - 1).snapshotId() != bookmark.lastSnapshotId())) {
       count++;
     }
@@ -210,6 +218,7 @@ final class Stretch {
   }
 
   private FileTask slim(FileTask task) {
+    types.check(task.file());
     return task.withFile(task.file().withCountsOf(columnIds::contains));
   }
 

@@ -145,7 +145,7 @@ public final class FieldChanges {
         field.type().withFields(field.type().fields().stream().map(this::numbered).toList()));
   }
 
-  private static boolean fits(Type old, Type declared) {
+  static boolean fits(Type old, Type declared) {
     if (!(old instanceof PrimitiveType from && declared instanceof PrimitiveType to)) {
       return old.kind() == declared.kind();
     }

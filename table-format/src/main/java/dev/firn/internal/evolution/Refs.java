@@ -4,11 +4,14 @@ import dev.firn.FirnException;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.commit.Attempt;
 import dev.firn.internal.metadata.History;
+import dev.firn.internal.metadata.RetypedColumns;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.progress.Completeness;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.scan.SnapshotChoice;
+import java.io.IOException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,6 +34,9 @@ public final class Refs {
               + existing.snapshotId());
     }
     if (existing == null) {
+      if (ref.isBranch()) {
+        checkTypes(attempt.base(), SnapshotChoice.byId(attempt.base(), ref.snapshotId()));
+      }
       set(attempt, name, ref);
     }
   }
@@ -46,18 +52,26 @@ public final class Refs {
     }
   }
 
-  /** Sets a branch to any retained snapshot. */
-  public static void move(Attempt attempt, String branch, long snapshotId) {
-    checkReadable(attempt.base(), SnapshotChoice.byId(attempt.base(), snapshotId));
+  /**
+   * Sets a branch to any retained snapshot. Main takes back the types that its columns had then.
+   */
+  public static void move(Attempt attempt, String branch, long snapshotId) throws IOException {
+    Snapshot snapshot = SnapshotChoice.byId(attempt.base(), snapshotId);
+    if (branch.equals(SnapshotRef.MAIN)) {
+      attempt.redefine(Retype.restore(attempt.base(), snapshot).updates());
+    }
+    checkTypes(attempt.result(), snapshot);
+    checkReadable(attempt.result(), snapshot);
     SnapshotRef ref = attempt.base().history().refs().get(branch);
     if (ref == null || ref.snapshotId() != snapshotId) {
       set(attempt, branch, ref == null ? SnapshotRef.branch(snapshotId) : ref.movedTo(snapshotId));
+      Rollbacks.recordAnew(attempt, branch);
       Completeness.update(attempt, branch);
     }
   }
 
   /** Moves a branch to the head of another that has all its snapshots. */
-  public static void fastForward(Attempt attempt, String branch, String to) {
+  public static void fastForward(Attempt attempt, String branch, String to) throws IOException {
     History history = attempt.base().history();
     Snapshot target =
         new SnapshotChoice(null, to, null)
@@ -107,6 +121,20 @@ public final class Refs {
               + " may lack column '"
               + column.get()
               + "', which is now required. Drop it, or make it optional");
+    }
+  }
+
+  private static void checkTypes(TableMetadata table, Snapshot snapshot) {
+    for (RetypedColumns.Mismatch column :
+        new RetypedColumns(table).mismatches(snapshot.schemaId(), table.schema().struct())) {
+      throw new FirnException(
+          "Snapshot "
+              + snapshot.snapshotId()
+              + " has column '"
+              + column.name()
+              + "' as "
+              + column.written().type()
+              + ", and a branch, which has the table's columns, would read null there. A tag reads it as it was");
     }
   }
 

@@ -75,6 +75,13 @@ public record Snapshot(
     return operation().equals(DELETE) && RETENTION.equals(summary.get(TASK));
   }
 
+  /** Such as a sink commits for its watermark alone. */
+  public boolean isEmptyAppend() {
+    return operation().equals(APPEND)
+        && summary.containsKey("total-data-files")
+        && summary.getOrDefault("added-data-files", "0").equals("0");
+  }
+
   /** Whether the table has the same rows as before it. */
   public boolean changesNoRow() {
     return operation().equals(REPLACE)

@@ -43,6 +43,12 @@ public record NameMapping(@Nullable Integer fieldId, Map<String, NameMapping> fi
     return fields.getOrDefault(name, NONE);
   }
 
+  /** Whether any name, at any depth, stands for this id. */
+  public boolean maps(int id) {
+    return Objects.equals(fieldId, id)
+        || fields.values().stream().anyMatch(field -> field.maps(id));
+  }
+
   /** This mapping, and the names of a type's fields too. */
   public NameMapping covering(Type type) {
     Map<String, NameMapping> more = new HashMap<>(fields);

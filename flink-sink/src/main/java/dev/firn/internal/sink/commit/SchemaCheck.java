@@ -2,6 +2,7 @@ package dev.firn.internal.sink.commit;
 
 import dev.firn.FirnException;
 import dev.firn.internal.commit.Attempt;
+import dev.firn.internal.metadata.RetypedColumns;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Schema;
@@ -18,11 +19,33 @@ final class SchemaCheck {
     TableMetadata table = attempt.base();
     // A change of schema moves no branch, so nothing else would notice one during the commit.
     attempt.requireSameSchema();
+    results.stream()
+        .filter(result -> !result.files().files().isEmpty())
+        .map(WriteResult::schemaId)
+        .distinct()
+        .forEach(schemaId -> checkTypes(table, schemaId));
     for (int schemaId : results.stream().map(WriteResult::schemaId).distinct().toList()) {
       checkRequiredColumns(table, schemaId);
       table.layout().schemas().stream()
           .filter(written -> written.schemaId() == schemaId)
           .forEach(written -> checkKey(table, written));
+    }
+  }
+
+  /** A retyped column has a new field id, under which the files would read as null. */
+  private static void checkTypes(TableMetadata table, int writtenSchemaId) {
+    for (RetypedColumns.Mismatch column :
+        new RetypedColumns(table).mismatches(writtenSchemaId, table.schema().struct())) {
+      throw new FirnException(
+          "Cannot commit to "
+              + table.location()
+              + ": column '"
+              + column.name()
+              + "' has changed from "
+              + column.written().type()
+              + " to "
+              + column.read().type()
+              + " since the pending rows were written. An ingest job reads them again. For any other job, undo the change with sys.rollback_to, let the job commit, and stop it with a savepoint before you change the type again");
     }
   }
 

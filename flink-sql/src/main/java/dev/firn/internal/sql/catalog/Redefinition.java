@@ -7,9 +7,11 @@ import dev.firn.internal.commit.Attempt;
 import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.evolution.Evolution;
 import dev.firn.internal.evolution.FieldChanges;
+import dev.firn.internal.evolution.Retype;
 import dev.firn.internal.flink.KnownProperties;
 import dev.firn.internal.manifest.ManifestFile;
 import dev.firn.internal.manifest.ManifestReader;
+import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
@@ -70,6 +72,21 @@ public final class Redefinition {
               (StructType) FieldChanges.rename(schema.struct(), path, newName),
               schema.identifierFieldIds());
         });
+  }
+
+  /** For a change of type that needs no rewrite. */
+  public static void promote(Table table, Retype retype) throws IOException {
+    commit(table, retype::applyTo);
+  }
+
+  /** Refuses, before any file is rewritten, what SQL could not use afterwards. */
+  public static void checkRetype(TableMetadata table, Retype retype, List<String> path) {
+    VirtualColumns virtual = VirtualColumns.of(table.properties());
+    if (path.stream().anyMatch(virtual::mayUse)) {
+      throw Retype.refusal(
+          retype.name(table), "a computed column or the watermark may use it. Drop that first");
+    }
+    TableDefinition.checkWritable(retype.applyTo(new Evolution(table)).result());
   }
 
   /** Apache Iceberg cannot apply an equality delete whose column is gone. */

@@ -1,0 +1,72 @@
+package dev.firn.internal.sql.procedure;
+
+import dev.firn.internal.catalog.TableName;
+import dev.firn.internal.compaction.RetypeCommit;
+import dev.firn.internal.evolution.Retype;
+import dev.firn.internal.job.MaintenanceGraph;
+import dev.firn.internal.maintenance.Retyping;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.sql.catalog.Lake;
+import dev.firn.internal.sql.catalog.Redefinition;
+import dev.firn.internal.table.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+
+/** Gives a column another type, with the same values. Takes a path such as {@code address.zip}. */
+public record RetypeColumn(Lake lake) implements Procedure {
+  public String[] call(
+      ProcedureContext context,
+      @ArgumentHint(name = "table_name") String table,
+      @ArgumentHint(name = "column_name") String column,
+      @ArgumentHint(name = "new_type") String newType)
+      throws Exception {
+    Table opened = Procedures.open(lake, table);
+    TableMetadata before = opened.metadata();
+    List<String> path = TableName.levels(Procedures.given(column, "column_name"));
+    Retype retype = Retype.of(before, path, Procedures.given(newType, "new_type"));
+    String name = retype.name(before);
+    Type old = retype.field(before).type();
+    if (old.equals(retype.type())) {
+      return Procedures.line("Column " + name + " is " + old + " already.");
+    }
+    String changed = "Changed " + name + " from " + old + " to " + retype.type() + ".";
+    if (retype.isPromotion(before)) {
+      Redefinition.promote(opened, retype);
+      return Procedures.line(changed);
+    }
+    Redefinition.checkRetype(before, retype, path);
+    new RetypeCommit(retype, before).check(before);
+    StreamExecutionEnvironment env = context.getExecutionEnvironment();
+    String job =
+        MaintenanceGraph.addRetype(env, Procedures.address(lake, table), before.uuid(), retype);
+    Map<String, Object> totals =
+        env.executeAsync(job).getJobExecutionResult().get().getAllAccumulatorResults();
+    return Procedures.lines(
+        changed + " " + Retyping.summary(totals), notes(opened.refresh(), retype));
+  }
+
+  private static List<String> notes(TableMetadata table, Retype retype) {
+    List<String> notes = new ArrayList<>();
+    SinkRegistry.list(table).stream()
+        .map(registration -> registration.sink().name())
+        .distinct()
+        .forEach(
+            sink ->
+                notes.add(
+                    "Sink "
+                        + sink
+                        + " can no longer commit rows in the old type. An ingest job starts again by itself; submit any other anew."));
+    if (table.nameMapping().maps(retype.fieldId())) {
+      notes.add(
+          "The name mapping keeps the old field, which earlier snapshots may need. Until they have expired, add no files without field ids.");
+    }
+    return notes;
+  }
+}
