@@ -123,16 +123,21 @@ public final class SpillFile implements Closeable {
     byte[] bytes = new byte[length];
     for (int done = 0; done < length; ) {
       int count =
-          requireNonNull(channel)
-              .read(
-                  ByteBuffer.wrap(bytes, done, Math.min(WRITE_BYTES, length - done)),
-                  offset + done);
+          read(ByteBuffer.wrap(bytes, done, Math.min(WRITE_BYTES, length - done)), offset + done);
       if (count < 0) {
         throw damaged();
       }
       done += count;
     }
     return bytes;
+  }
+
+  private int read(ByteBuffer target, long offset) throws IOException {
+    try {
+      return requireNonNull(channel).read(target, offset);
+    } catch (IOException e) {
+      throw new IOException("Cannot read the rows that were spilled to " + directory + ": " + e, e);
+    }
   }
 
   private static int checksum(long previous, byte[] bytes, int offset, int length) {

@@ -70,7 +70,7 @@ final class StagedPart implements Closeable {
   /**
    * Unlike the stream of a channel, it has its own position, and closing it leaves the file open.
    */
-  private static final class Contents extends InputStream {
+  private final class Contents extends InputStream {
     private final FileChannel file;
     private long position;
 
@@ -86,9 +86,13 @@ final class StagedPart implements Closeable {
 
     @Override
     public int read(byte[] bytes, int offset, int count) throws IOException {
+      try {
       int read = file.read(ByteBuffer.wrap(bytes, offset, count), position);
       position += Math.max(0, read);
       return read;
+      } catch (IOException e) {
+        throw new IOException("Cannot read the upload that was staged in " + directory + ": " + e, e);
+      }
     }
   }
 }

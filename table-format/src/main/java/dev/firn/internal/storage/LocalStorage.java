@@ -1,5 +1,7 @@
 package dev.firn.internal.storage;
 
+import static java.util.Objects.requireNonNullElse;
+import java.nio.file.FileSystemException;
 import static java.util.Objects.requireNonNull;
 
 import java.io.EOFException;
@@ -45,7 +47,7 @@ public final class LocalStorage implements Storage {
     Path temporary = temporarySibling(target);
     try (Output output = new Output(location, temporary)) {
       output.write(content, 0, content.length);
-      output.channel.force(true);
+      output.sync();
       try {
         // A rename would overwrite the winner of a race; a link fails instead.
         Files.createLink(target, temporary);
@@ -154,21 +156,35 @@ public final class LocalStorage implements Storage {
         directory = directory.getParent()) {
       try (FileChannel channel = FileChannel.open(directory)) {
         channel.force(true);
+      } catch (IOException e) {
+        throw naming(directory.toString(), e);
       }
     }
+  }
+
+  /** A channel knows no path, and fails with bare words such as "No space left on device". */
+  private static IOException naming(String location, IOException failure) {
+    if (failure instanceof FileSystemException) {
+      return failure;
+    }
+    IOException named =
+        new FileSystemException(
+            location, null, requireNonNullElse(failure.getMessage(), failure.toString()));
+    named.initCause(failure);
+    return named;
   }
 
   private record Input(String location, FileChannel channel) implements InputFile {
     @Override
     public long length() throws IOException {
-      return channel.size();
+      try { return channel.size(); } catch (IOException e) { throw naming(location, e); }
     }
 
     @Override
     public void readFully(long position, byte[] buffer, int offset, int length) throws IOException {
       ByteBuffer target = ByteBuffer.wrap(buffer, offset, length);
       while (target.hasRemaining()) {
-        if (channel.read(target, position + target.position() - offset) < 0) {
+        if (read(target, position + target.position() - offset) < 0) {
           throw new EOFException(location + " ends before byte " + (position + length));
         }
       }
@@ -178,23 +194,38 @@ public final class LocalStorage implements Storage {
     public void close() throws IOException {
       channel.close();
     }
+
+    private int read(ByteBuffer target, long position) throws IOException {
+      try {
+        return channel.read(target, position);
+      } catch (IOException e) {
+        throw naming(location, e);
+      }
+    }
   }
 
-  private static final class Output implements OutputFile {
+  static final class Output implements OutputFile {
     private final String location;
     private final Path path;
     private final FileChannel channel;
     private boolean finished;
 
     Output(String location, Path path) throws IOException {
+      this(location, path, createNew(path));
+    }
+
+    Output(String location, Path path, FileChannel channel) {
       this.location = location;
       this.path = path;
+      this.channel = channel;
+    }
+
+    private static FileChannel createNew(Path path) throws IOException {
       Path parent = requireNonNull(path.getParent());
       if (!Files.isDirectory(parent)) {
         Files.createDirectories(parent);
       }
-      this.channel =
-          FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+      return FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
     }
 
     @Override
@@ -205,16 +236,29 @@ public final class LocalStorage implements Storage {
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
       ByteBuffer source = ByteBuffer.wrap(bytes, offset, length);
+      try {
       while (source.hasRemaining()) {
         channel.write(source);
+      }
+      } catch (IOException e) {
+        throw naming(location, e);
+      }
+    }
+
+    /** Some file systems, such as NFS, report a full disk only here. */
+    void sync() throws IOException {
+      try {
+        channel.force(true);
+        channel.close();
+      } catch (IOException e) {
+        throw naming(location, e);
       }
     }
 
     @Override
     public void finish() throws IOException {
-      channel.force(true);
-      channel.close();
-      syncAncestors(path);
+      sync();
+ syncAncestors(path);
       finished = true;
     }
 
