@@ -1,5 +1,6 @@
 package dev.firn.internal.sql.catalog;
 
+import dev.firn.internal.text.StoredSecrets;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
@@ -87,6 +88,7 @@ final class FirnCatalog extends LimitedCatalog {
   @Override
   public void createDatabase(String name, CatalogDatabase database, boolean ignoreIfExists)
       throws DatabaseAlreadyExistException {
+ StoredSecrets.refuse(database.getProperties());
     if (!lake()
             .get(
                 catalog ->
@@ -97,8 +99,11 @@ final class FirnCatalog extends LimitedCatalog {
   }
 
   @Override
-  public void alterDatabase(String name, CatalogDatabase database, boolean ignoreIfNotExists)
-      throws DatabaseNotExistException {
+  public void alterDatabase(String name, CatalogDatabase database, boolean ignoreIfNotExists) throws DatabaseNotExistException {
+    // Flink passes the old properties too, and one that is there already must not block the rest.
+    Map<String, String> changed = new HashMap<>(database.getProperties());
+    findDatabase(name).ifPresent(old -> changed.entrySet().removeAll(old.entrySet()));
+    StoredSecrets.refuse(changed);
     if (hasDatabase(name, ignoreIfNotExists)
         && !lake()
             .get(

@@ -1,5 +1,8 @@
 package dev.firn.internal.sql.catalog;
 
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
+import dev.firn.internal.text.StoredSecrets;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.schema.Schema;
@@ -14,6 +17,13 @@ import org.apache.flink.table.catalog.ResolvedCatalogView;
 
 /** Converts between Flink's views and Iceberg's. */
 final class SqlViews {
+  private static final String QUOTED = "(?:'[^']*+')++|(?:`[^`]*+`)++";
+
+  /** The start or end of a hint, or a name or string with any string that is assigned to it. */
+  private static final Pattern PART =
+      Pattern.compile(
+          "/\\*\\+|\\*/|(?<key>" + QUOTED + ")(?:\\s*=\\s*(?:u&)?(?<value>" + QUOTED + "))?");
+
   private SqlViews() {}
 
   /**
@@ -21,11 +31,30 @@ final class SqlViews {
    * session.
    */
   static View toView(ResolvedCatalogView view, TableName name) {
+    StoredSecrets.refuse(view.getOptions());
+    checkHints(view.getExpandedQuery());
     return new View(
         Schema.of(FlinkTypes.toStruct(SqlTable.rowType(view.getResolvedSchema()))),
         view.getExpandedQuery(),
         name.namespace(),
         StoredOptions.withComment(view.getOptions(), view.getComment()));
+  }
+
+  /** Flink has written the text anew, so it has no comments and only one way to quote. */
+  private static void checkHints(String query) {
+    boolean inHint = false;
+    Matcher part = PART.matcher(query);
+    while (part.find()) {
+      if (part.group().equals("/*+") || part.group().equals("*/")) {
+        inHint = part.group().equals("/*+");
+      } else if (inHint && part.group("value") != null) {
+        StoredSecrets.refuse(unquote(part.group("key")), unquote(part.group("value")));
+      }
+    }
+  }
+
+  private static String unquote(String quoted) {
+    return quoted.substring(1, quoted.length() - 1);
   }
 
   /** Flink takes only the names from the schema, and the types from the query. */

@@ -1,5 +1,8 @@
 package dev.firn.internal.sql.catalog;
 
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
+import dev.firn.internal.text.StoredSecrets;
 import dev.firn.FirnException;
 import dev.firn.internal.flink.KnownProperties;
 import dev.firn.internal.metadata.TableMetadata;
@@ -21,13 +24,16 @@ final class StoredOptions {
   /** For options of the source and the sink, which mean nothing to other engines. */
   private static final String PREFIX = "firn.sql.option.";
 
+  private static final Logger LOG = LoggerFactory.getLogger(StoredOptions.class);
+
   private StoredOptions() {}
 
   /** Flink keeps a comment beside the options, and Iceberg among the properties. */
   static Map<String, String> withComment(Map<String, String> properties, @Nullable String comment) {
     Map<String, String> all = new HashMap<>(properties);
     if (comment != null && !comment.isEmpty()) {
-      all.put(COMMENT, comment);
+      StoredSecrets.refuse(COMMENT, comment);
+ all.put(COMMENT, comment);
     }
     return all;
   }
@@ -65,6 +71,7 @@ final class StoredOptions {
               + connector
               + "'");
     }
+    options.forEach((key, value) -> StoredSecrets.refuse(withoutPrefix(key), value));
     SqlOptions.checkOfCatalogTable(options.keySet());
     Map<String, String> known =
         KnownProperties.spelled(SqlOptions.select(options, KnownProperties::contains));
@@ -85,7 +92,16 @@ final class StoredOptions {
         .forEach(
             (key, value) -> {
               if (key.startsWith(PREFIX)) {
-                options.put(key.substring(PREFIX.length()), value);
+                String option = key.substring(PREFIX.length());
+                if (StoredSecrets.isSecret(option, value)) {
+                  // A sink would copy it into every snapshot.
+                  LOG.warn(
+                      "The option '{}' of {} looks like a secret, and is ignored. Remove it with ALTER TABLE ... RESET",
+                      option,
+                      table.location());
+                } else {
+                  options.put(option, value);
+                }
               } else if (KnownProperties.contains(key)) {
                 options.put(key, value);
               } else if (!isState(key)) {
@@ -102,6 +118,12 @@ final class StoredOptions {
    */
   static boolean isOfDefinition(String property) {
     return property.startsWith(PREFIX) || property.equals(COMMENT);
+  }
+
+  private static String withoutPrefix(String option) {
+    return option.startsWith(SqlOptions.PROPERTY)
+        ? option.substring(SqlOptions.PROPERTY.length())
+        : option;
   }
 
   /** These say something about the table's rows or field ids, which would be false of a copy. */
