@@ -6,10 +6,15 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.flink.util.SerializedThrowable;
 
 /** Finds the one message that matters within the layers that Flink wraps around a failure. */
 final class Failures {
+  /** All that Flink's planner says of a static partition value of any other kind. */
+  private static final Pattern UNUSABLE_LITERAL =
+      Pattern.compile("not a literal: .*|class java.lang.String: (DATE|TIME).*");
+
   private Failures() {}
 
   static String describe(Throwable failure) {
@@ -26,6 +31,9 @@ final class Failures {
     }
     // The root says what went wrong, and its wrapper often says with what.
     String root = message(chain.get(chain.size() - 1));
+    if (UNUSABLE_LITERAL.matcher(root).matches()) {
+      return "In PARTITION (...), Flink takes only strings and numbers. Write a value as in '2025-04-19' or 'true'. For NULL, leave the column out there, and select NULL for it";
+    }
     String context = chain.size() > 1 ? message(chain.get(chain.size() - 2)) : "";
     boolean addsNothing =
         context.isEmpty()

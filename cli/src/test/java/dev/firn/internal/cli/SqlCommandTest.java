@@ -86,6 +86,8 @@ class SqlCommandTest {
         "SELECT CAST(x AS INT) FROM (VALUES ('1'), ('one')) AS v(x);|'one'",
         "SELECT 'a;|' is never closed",
         "BEGIN STATEMENT SET;|was not run",
+        "CREATE TABLE t (a INT, d DATE) PARTITIONED BY (d) WITH ('connector' = 'firn', 'path' = 'x'); INSERT INTO t PARTITION (d = DATE '2025-04-19') VALUES (1);|only strings and numbers",
+        "CREATE TABLE t (a INT, d DATE) PARTITIONED BY (d) WITH ('connector' = 'firn', 'path' = 'x'); INSERT INTO t PARTITION (d = NULL) VALUES (1);|only strings and numbers",
         "CREATE TABLE t (a INT) WITH ('connector' = 'firn', 'path' = 'x', 'pth' = 'x'); SELECT * FROM t;|pth"
       })
   void explainsMistakes(String script, String message) throws IOException {

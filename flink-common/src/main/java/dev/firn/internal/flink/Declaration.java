@@ -16,7 +16,9 @@ import dev.firn.internal.schema.StructType;
 import dev.firn.internal.schema.Type;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.text.StoredSecrets;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -38,8 +40,8 @@ public record Declaration(
     StructType columns,
     @Nullable String partitioning,
     Map<String, String> properties,
-    List<String> primaryKey) {
-
+    List<String> primaryKey)
+    implements Serializable {
   public Declaration {
     properties = KnownProperties.spelled(properties);
     primaryKey = List.copyOf(primaryKey);
@@ -71,9 +73,11 @@ public record Declaration(
      * Every column that SQL has a type for is declared, and none is NOT NULL that may hold nulls.
      */
     READ,
-    /** Every column is declared. */
+    /** Every column is declared, since rows are read and written again. */
+    UPDATE,
+    /** Columns that have a write default need not be declared. */
     WRITE,
-    /** Columns that can be left null need not be declared. */
+    /** Nor need those that can be left null. */
     PARTIAL_WRITE
   }
 
@@ -112,17 +116,15 @@ public record Declaration(
             .findFirst()
             .orElse(preferred);
     List<String> differences = compareColumns(schema, use);
-    if (differences.isEmpty() && partitioning != null) {
-      String declared = Partitioning.format(Partitioning.parse(partitioning, schema), schema);
-      if (table.layout().specs().stream()
-          .noneMatch(spec -> Partitioning.format(spec, schema).equals(declared))) {
-        differences.add(
-            "the partitioning is declared as '"
-                + declared
-                + "', but is '"
-                + Partitioning.format(table.spec(), table.schema())
-                + "'");
-      }
+    if (differences.isEmpty()
+        && partitioning != null
+        && table.layout().specs().stream().noneMatch(spec -> isDeclared(spec, schema))) {
+      differences.add(
+          "the partitioning is declared as '"
+              + Partitioning.format(Partitioning.parse(partitioning, schema), schema)
+              + "', but is '"
+              + Partitioning.format(table.spec(), table.schema())
+              + "'");
     }
     if (use != Use.READ) {
       DeclaredKey.difference(primaryKey, schema).ifPresent(differences::add);
@@ -133,6 +135,8 @@ public record Declaration(
         .forEach(
             (key, value) -> {
               if (actual.get(key).filter(value::equalsIgnoreCase).isEmpty()) {
+                // The message would show it.
+                StoredSecrets.refuse(key, value);
                 differences.add(
                     "the property '"
                         + key
@@ -149,7 +153,30 @@ public record Declaration(
               + ": "
               + String.join("; ", differences));
     }
-    return schema;
+    return use == Use.READ || schema.equals(table.schema())
+        ? schema
+        : SchemaChanges.withDefaultsOf(schema, table.schema());
+  }
+
+  /**
+   * The table with the first schema and the first spec that a writer with this declaration fits, as
+   * its current ones. No later change to the table changes that choice.
+   */
+  public TableMetadata firstMatch(TableMetadata table) {
+    Layout layout = table.layout();
+    Optional<Schema> schema =
+        layout.schemas().stream()
+            .filter(candidate -> compareColumns(candidate, Use.WRITE).isEmpty())
+            .min(Comparator.comparingInt(Schema::schemaId));
+    if (schema.isEmpty()) {
+      return table;
+    }
+    PartitionSpec spec =
+        layout.specs().stream()
+            .filter(candidate -> isDeclared(candidate, schema.get()))
+            .min(Comparator.comparingInt(PartitionSpec::specId))
+            .orElse(table.spec());
+    return table.withLayout(layout.with(schema.get()).with(spec));
   }
 
   /**
@@ -161,6 +188,11 @@ public record Declaration(
 
   /** For a table that was not found. If another has created it since, that one is returned. */
   public Table create(TableAddress address) throws IOException {
+    return address.createIfMissing(newLayout(address), new TableProperties(properties));
+  }
+
+  /** Refuses a declaration from which no table can be created. */
+  public Layout newLayout(TableAddress address) {
     Schema schema = DeclaredKey.schema(columns, primaryKey).checkNames();
     Layout layout =
         Layout.of(
@@ -168,11 +200,17 @@ public record Declaration(
             partitioning == null
                 ? PartitionSpec.UNPARTITIONED
                 : Partitioning.parse(partitioning, schema));
+    StoredSecrets.refuse(properties);
     TableProperties tableProperties = new TableProperties(properties);
     KnownProperties.check(tableProperties);
-
     new WriteTarget(schema, layout.spec(), address.toString(), tableProperties).check();
-    return address.createIfMissing(layout, tableProperties);
+    return layout;
+  }
+
+  private boolean isDeclared(PartitionSpec spec, Schema schema) {
+    return partitioning == null
+        || Partitioning.format(spec, schema)
+            .equals(Partitioning.format(Partitioning.parse(partitioning, schema), schema));
   }
 
   /**
@@ -220,9 +258,12 @@ public record Declaration(
     }
     for (Field field : actual.fields()) {
       boolean mayBeLeftOut =
-          use == Use.READ
-              ? FlinkTypes.lacksSqlType(field.type())
-              : use == Use.PARTIAL_WRITE && !field.required() && field.writeDefault() == null;
+          switch (use) {
+            case READ -> FlinkTypes.lacksSqlType(field.type());
+            case UPDATE -> false;
+            case WRITE -> field.writeDefault() != null;
+            case PARTIAL_WRITE -> field.writeDefault() != null || !field.required();
+          };
       if (named(declared, field.name()) == null && !mayBeLeftOut) {
         differences.add(
             "column '" + prefix + field.name() + "' of type " + sql(field) + " is not declared");

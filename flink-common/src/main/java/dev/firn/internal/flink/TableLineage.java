@@ -25,8 +25,10 @@ public record TableLineage(String location, Boundedness boundedness)
     }
   }
 
+  /** The location is empty for a table that a server has yet to give one. */
   public static LineageVertex ofSink(String location) {
-    List<LineageDataset> datasets = new TableLineage(location, Boundedness.BOUNDED).datasets();
+    List<LineageDataset> datasets =
+        location.isEmpty() ? List.of() : new TableLineage(location, Boundedness.BOUNDED).datasets();
     return () -> datasets;
   }
 

@@ -20,6 +20,7 @@ import dev.firn.internal.sink.input.RowSize;
 import dev.firn.internal.sink.route.DistributionMode;
 import dev.firn.internal.sink.write.WriterLimits;
 import dev.firn.internal.table.TableLoader;
+import dev.firn.internal.text.StoredSecrets;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -45,6 +46,7 @@ public final class SinkOptions {
   private static final String UPSERT = "upsert-enabled";
   private static final long DEFAULT_MAX_ROW_BYTES = 16 << 20;
   private static final long MAX_ROW_BYTES = 256 << 20;
+  private static final int DEFAULT_MAX_PARTITIONS = 10_000;
 
   private static final Map<String, String> PROPERTY_BY_OPTION =
       Map.of(
@@ -96,7 +98,10 @@ public final class SinkOptions {
             size(WriterLimits.WRITE_BUFFER_SIZE, WriterShare.MIN_BUDGET_BYTES, Long.MAX_VALUE)
                 .orElse(null),
             size(MAX_SPILL_SIZE, 0, Long.MAX_VALUE).orElse(WriteResources.DEFAULT_MAX_SPILL_BYTES),
-            size(RowSize.OPTION, 1, MAX_ROW_BYTES).orElse(DEFAULT_MAX_ROW_BYTES));
+            size(RowSize.OPTION, 1, MAX_ROW_BYTES).orElse(DEFAULT_MAX_ROW_BYTES),
+            (int)
+                options.number(
+                    WriteResources.MAX_PARTITIONS, DEFAULT_MAX_PARTITIONS, 1, Integer.MAX_VALUE));
     branch = options.get(BRANCH).orElse(SnapshotRef.MAIN);
     if (branch.isBlank() || !branch.equals(branch.strip())) {
       throw options.invalid(BRANCH, "a name without surrounding spaces");
@@ -119,12 +124,17 @@ public final class SinkOptions {
         UPSERT,
         WatermarkRule.DELAY,
         WatermarkRule.RECORD,
+        WriteResources.MAX_PARTITIONS,
         WriterLimits.WRITE_BUFFER_SIZE);
     return names;
   }
 
   public static boolean contains(String key) {
     return names().contains(key) || key.startsWith(SNAPSHOT_PROPERTY);
+  }
+
+  public Map<String, String> asMap() {
+    return options.asMap();
   }
 
   public String branch() {
@@ -166,7 +176,8 @@ public final class SinkOptions {
             snapshotProperties,
             acceptedReplay,
             properties.number(KnownProperties.HEARTBEAT_CHECKPOINTS, 10, 1),
-            RetryPolicy.of(properties)));
+            RetryPolicy.of(properties)),
+        null);
   }
 
   /** Refuses upserts into a table without a key, which would silently be appends. */
@@ -201,6 +212,7 @@ public final class SinkOptions {
         throw new FirnException(
             "The sink option '" + option + "' names a snapshot property that is empty or reserved");
       }
+      StoredSecrets.refuse(key, value);
       snapshotProperties.put(key, value);
     }
   }

@@ -75,6 +75,11 @@ public final class TableSink<T>
     return new TableSink<>(plan, input, wanted);
   }
 
+  /** For a sink of SQL, which always names its table so. The job may have yet to create it. */
+  public TableAddress address() {
+    return (TableAddress) plan.table();
+  }
+
   @Override
   public LineageVertex getLineageVertex() {
     return TableLineage.ofSink(plan.location());
@@ -118,13 +123,14 @@ public final class TableSink<T>
   }
 
   @Override
-  public StatefulSinkWriter<T, WriteResult> createWriter(WriterInitContext context) {
+  public StatefulSinkWriter<T, WriteResult> createWriter(WriterInitContext context)
+      throws IOException {
     return new TableWriter<>(plan, input, context);
   }
 
   @Override
   public StatefulSinkWriter<T, WriteResult> restoreWriter(
-      WriterInitContext context, Collection<WriteResult> none) {
+      WriterInitContext context, Collection<WriteResult> none) throws IOException {
     return createWriter(context);
   }
 

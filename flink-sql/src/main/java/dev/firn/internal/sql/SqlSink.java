@@ -5,11 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.firn.FirnException;
 import dev.firn.internal.change.FileDeletion;
 import dev.firn.internal.evolution.Refs;
-import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.sink.SinkOptions;
 import dev.firn.internal.sink.TableSink;
-import dev.firn.internal.sink.input.RowDataInput;
 import dev.firn.internal.sink.statement.StatementSink;
 import dev.firn.internal.source.ReadOptions;
 import dev.firn.internal.table.Table;
@@ -27,6 +25,7 @@ import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
+import org.apache.flink.table.connector.sink.abilities.SupportsTargetColumnWriting;
 import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
@@ -40,6 +39,7 @@ public class SqlSink
     implements DynamicTableSink,
         SupportsPartitioning,
         SupportsOverwrite,
+        SupportsTargetColumnWriting,
         SupportsTruncate,
         SupportsDeletePushDown,
         SupportsRowLevelDelete,
@@ -51,6 +51,7 @@ public class SqlSink
   protected @Nullable StatementSink statement;
 
   private Map<String, String> staticPartition = Map.of();
+  private @Nullable List<String> listedColumns;
   private boolean overwrites;
   private @Nullable FileDeletion deletion;
 
@@ -87,13 +88,18 @@ public class SqlSink
       checkKeyIsDeclared();
     }
     return SinkV2Provider.of(
-        statement != null
-            ? statement
-            : overwrites ? statements.overwrite(staticPartition) : append(),
+        statement != null ? statement : overwrites ? statements.overwrite(insert()) : append(),
         table.writeParallelism());
   }
 
-  /** The planner also puts these values into the rows. */
+  /** The positions count computed columns too. An UPDATE lists those that it sets, to no effect. */
+  @Override
+  public boolean applyTargetColumns(int[][] columns) {
+    List<String> names = table.table().getResolvedSchema().getColumnNames();
+    listedColumns = Stream.of(columns).map(path -> names.get(path[0])).toList();
+    return true;
+  }
+
   @Override
   public void applyStaticPartition(Map<String, String> partition) {
     staticPartition = Map.copyOf(partition);
@@ -150,6 +156,7 @@ public class SqlSink
     SqlSink copy = new SqlSink(table);
     copy.statement = statement;
     copy.staticPartition = staticPartition;
+    copy.listedColumns = listedColumns;
     copy.overwrites = overwrites;
     return copy;
   }
@@ -177,14 +184,12 @@ public class SqlSink
           "The option '" + SqlOptions.OVERWRITE_FILTER + "' needs INSERT OVERWRITE");
     }
 
-    // The planner has cast the query's fields to the declared types, but has not renamed them.
-    return TableSink.of(
-            table.address(),
-            table.declaration(),
-            Declaration.Use.WRITE,
-            table.sinkOptions(),
-            new RowDataInput(table.rowType(), false))
-        .withUid(table.sinkUid());
+    Insert insert = insert();
+    return new TableSink<>(insert.plan(), insert.input()).withUid(table.sinkUid());
+  }
+
+  private Insert insert() {
+    return Insert.plan(table, listedColumns, staticPartition);
   }
 
   private record RequiredColumns(List<org.apache.flink.table.catalog.Column> columns)

@@ -11,23 +11,27 @@ import dev.firn.internal.expression.Predicate;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.partition.Partitioning;
+import dev.firn.internal.partition.Transform;
 import dev.firn.internal.scan.MetadataColumns;
-import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.ValueText;
 import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.sink.input.RowDataInput;
 import dev.firn.internal.sink.statement.StatementSink;
 import dev.firn.internal.source.ReadOptions;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableLoader;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
@@ -40,53 +44,66 @@ public record Statements(SqlTable table) {
   /** With {@code definition} applied to {@code base}, and no rows but the statement's. */
   public StatementSink define(
       Statement.Kind kind, TableLoader loader, TableMetadata base, Evolution definition) {
+    TableMetadata target = definition.result();
     return writing(
-        loader,
-        definition.result(),
-        definition.result().schema(),
+        table.sinkOptions().plan(loader, target, target.schema()),
+        new RowDataInput(table.rowType(), false),
         statement(kind, base, Expression.Constant.TRUE, definition.updates()));
   }
 
   /**
    * The rows of the filter or of a whole static partition, or else the partitions that get rows.
    */
-  StatementSink overwrite(Map<String, String> partition) {
-    TableMetadata base =
-        Io.get(
-            table.address(),
-            () -> {
-              Table opened = table.declaration().openOrCreate(table.address());
-              opened.checkWritable();
-              return opened.metadata();
-            });
-    Schema schema = table.declaration().check(base, Declaration.Use.WRITE);
+  StatementSink overwrite(Insert insert) {
+    TableMetadata base = insert.base();
+    Schema schema = insert.plan().target().schema();
     String text = table.options().get(SqlOptions.OVERWRITE_FILTER);
     Expression filter =
         text == null ? Expression.Constant.TRUE : FilterParser.parse(text, base.schema());
-    for (Map.Entry<String, String> value : partition.entrySet()) {
-      Column column = base.schema().resolve(List.of(value.getKey()));
-      filter =
-          filter.and(
-              Predicate.of(
-                  column.id(),
-                  Predicate.Operator.IN,
-                  ValueText.parse((PrimitiveType) column.type(), value.getValue(), sessionZone())));
+    Set<Integer> staticColumns = new HashSet<>();
+    for (Map.Entry<String, Object> value : insert.input().constants().entrySet()) {
+      int id = schema.resolve(List.of(value.getKey())).id();
+      staticColumns.add(id);
+      filter = filter.and(Predicate.of(id, Predicate.Operator.IN, value.getValue()));
     }
-    boolean dynamic =
-        text == null
-            && !base.spec().isUnpartitioned()
-            && (partition.isEmpty() || partition.size() < base.spec().nonVoidFields().size());
-    if (dynamic && !schema.equals(base.schema())) {
-      throw new FirnException("To overwrite partitions, declare the table's current columns");
-    }
+    boolean dynamic = text == null && replacesPartitionsWithRows(base, schema, staticColumns);
     return writing(
-        table.address(),
-        base,
-        schema,
-        dynamic
-            ? statement(
-                Statement.Kind.OVERWRITE_PARTITIONS, base, Expression.Constant.TRUE, List.of())
-            : statement(Statement.Kind.OVERWRITE, base, filter, List.of()));
+        insert.plan(),
+        insert.input(),
+        statement(
+            dynamic ? Statement.Kind.OVERWRITE_PARTITIONS : Statement.Kind.OVERWRITE,
+            base,
+            filter,
+            List.of()));
+  }
+
+  /** Refuses a declaration from which its author would expect other rows to be replaced. */
+  private boolean replacesPartitionsWithRows(
+      TableMetadata base, Schema schema, Set<Integer> staticColumns) {
+    String partitioning = table.declaration().partitioning();
+    PartitionSpec declared =
+        partitioning == null ? base.spec() : Partitioning.parse(partitioning, schema);
+    if (!staticColumns.isEmpty()
+        && declared.nonVoidFields().stream()
+            .allMatch(field -> staticColumns.contains(field.sourceId()))) {
+      return false;
+    }
+    if (!transforms(declared).equals(transforms(base.spec()))
+        || (!base.spec().isUnpartitioned() && !schema.equals(base.schema()))) {
+      throw new FirnException(
+          "To overwrite partitions, declare the table's current columns and its current partitioning, '"
+              + Partitioning.format(base.spec(), base.schema())
+              + "', or say which rows to replace with the option '"
+              + SqlOptions.OVERWRITE_FILTER
+              + "'");
+    }
+    return !base.spec().isUnpartitioned();
+  }
+
+  private static Set<Map.Entry<Integer, Transform>> transforms(PartitionSpec spec) {
+    return spec.nonVoidFields().stream()
+        .map(field -> Map.entry(field.sourceId(), field.transform()))
+        .collect(Collectors.toSet());
   }
 
   /** Empty unless every file either has only rows that pass the filters, or none. */
@@ -138,7 +155,7 @@ public record Statements(SqlTable table) {
       @Nullable RowLevelModificationScanContext scan,
       List<org.apache.flink.table.catalog.Column> updated) {
     TableMetadata base = scannedVersion(scan);
-    Schema schema = table.declaration().check(base, Declaration.Use.WRITE);
+    Schema schema = table.declaration().check(base, Declaration.Use.UPDATE);
     if (!schema.equals(base.schema())) {
       throw new FirnException(
           "To update rows, declare the table's current columns, or the others would lose their values");
@@ -171,7 +188,7 @@ public record Statements(SqlTable table) {
         base.uuid(),
         base.location(),
         statement(Statement.Kind.POSITIONS, base, Expression.Constant.TRUE, List.of()),
-        new StatementSink.NewRows(plan, new RowType(false, given)),
+        new StatementSink.NewRows(plan, new RowDataInput(new RowType(false, given), false)),
         schema.fields().size());
   }
 
@@ -238,15 +255,13 @@ public record Statements(SqlTable table) {
         table.sinkOptions().snapshotProperties());
   }
 
-  private StatementSink writing(
-      TableLoader loader, TableMetadata target, Schema schema, Statement statement) {
+  private static StatementSink writing(SinkPlan plan, RowDataInput input, Statement statement) {
     return new StatementSink(
-        loader,
-        target.uuid(),
-        target.location(),
+        plan.table(),
+        plan.tableUuid(),
+        plan.location(),
         statement,
-        new StatementSink.NewRows(
-            table.sinkOptions().plan(loader, target, schema), table.rowType()),
+        new StatementSink.NewRows(plan, input),
         null);
   }
 }

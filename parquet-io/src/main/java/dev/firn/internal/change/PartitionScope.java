@@ -27,11 +27,10 @@ final class PartitionScope implements RowScope {
   private final Set<Partition> partitions;
   private final List<PrimitiveType> sourceTypes;
 
-  /** The partitions of these files, which are all of the spec. */
-  PartitionScope(Layout layout, Schema schema, PartitionSpec spec, List<DataFile> files) {
+  PartitionScope(Layout layout, Schema schema, PartitionSpec spec, Set<Partition> partitions) {
     this.layout = layout;
     this.spec = spec;
-    partitions = files.stream().map(DataFile::partition).collect(Collectors.toSet());
+    this.partitions = partitions;
     sourceTypes =
         spec.fields().stream()
             .map(

@@ -77,7 +77,10 @@ public final class RowChange {
                   .map(
                       file ->
                           new PartitionScope(
-                              layout, statement.schema(), layout.spec(file.specId()), added));
+                              layout,
+                              statement.schema(),
+                              layout.spec(file.specId()),
+                              added.stream().map(DataFile::partition).collect(Collectors.toSet())));
           case CREATE, POSITIONS -> Optional.empty();
         };
   }
@@ -95,6 +98,9 @@ public final class RowChange {
   private void commit() throws IOException {
     checkDefinition(planned);
     checkAddedFiles();
+    if (statement.kind() == Statement.Kind.OVERWRITE_PARTITIONS) {
+      LeftoverBuckets.refuse(table.storage(), planned, statement, added);
+    }
     findRows();
     DeleteWriter.Result deletes =
         DeleteWriter.write(table.storage(), planned, touched.values(), positions, false);

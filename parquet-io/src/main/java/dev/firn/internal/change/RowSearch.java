@@ -46,6 +46,19 @@ record RowSearch(Storage storage, TableMetadata table, Schema schema, RowScope s
     return found;
   }
 
+  /** Whether a row is outside this scope but within a wider one, which needs no other columns. */
+  boolean hasOthersIn(FileTask task, RowScope wider) throws IOException {
+    Positions others = new Positions();
+    forEach(
+        task,
+        (position, row) -> {
+          if (wider.contains(row) && !scope.contains(row)) {
+            others.add(position);
+          }
+        });
+    return others.count() > 0;
+  }
+
   void refuseOthersIn(FileTask task) throws IOException {
     forEach(
         task,

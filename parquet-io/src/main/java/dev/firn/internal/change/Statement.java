@@ -3,6 +3,7 @@ package dev.firn.internal.change;
 import dev.firn.internal.catalog.Requirement;
 import dev.firn.internal.catalog.Update;
 import dev.firn.internal.expression.Expression;
+import dev.firn.internal.expression.Predicate;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.schema.Schema;
@@ -39,7 +40,7 @@ public record Statement(
     CREATE,
     /** Those that pass the filter, as every new row must. */
     OVERWRITE,
-    /** Those in the partitions that get new rows. */
+    /** Those in the partitions that get new rows. The filter has the static partition values. */
     OVERWRITE_PARTITIONS,
     /** Those whose positions the job reports. */
     POSITIONS
@@ -67,6 +68,29 @@ public record Statement(
         Requirement.SameId.allIn(table),
         table.schema(),
         filter,
+        definition,
+        summary);
+  }
+
+  /** This statement, which was planned for a draft, for the table that has been created since. */
+  public Statement forNewTable(TableMetadata table) {
+    return new Statement(
+        id,
+        kind,
+        branch,
+        null,
+        table.formatVersion(),
+        Requirement.SameId.allIn(table),
+        table.schema(),
+        filter.map(
+            predicate ->
+                new Predicate(
+                    table
+                        .schema()
+                        .resolve(schema.column(predicate.fieldId()).orElseThrow().path())
+                        .id(),
+                    predicate.operator(),
+                    predicate.literals())),
         definition,
         summary);
   }

@@ -7,6 +7,7 @@ import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.parquet.write.ParquetSettings;
 import dev.firn.internal.parquet.write.WriteContext;
 import dev.firn.internal.partition.Partition;
+import dev.firn.internal.partition.Partitioning;
 import dev.firn.internal.storage.Storage;
 import dev.firn.internal.vector.IntVector;
 import dev.firn.internal.vector.StructVector;
@@ -70,6 +71,9 @@ public final class PartitionedWriter implements ChangeWriter {
 
   /** These stay cold until the flush, or rows that came in waves would make a file each time. */
   private final Set<Partition> displaced = new HashSet<>();
+
+  /** All that have had rows since the last flush. */
+  private final Set<Partition> seen = new HashSet<>();
 
   private final List<DataFile> finished = new ArrayList<>();
   private long budgetBytes;
@@ -138,6 +142,7 @@ public final class PartitionedWriter implements ChangeWriter {
     finishCold();
     uploads.awaitAll();
     displaced.clear();
+    seen.clear();
     List<DataFile> files = List.copyOf(finished);
     finished.clear();
     return files;
@@ -172,6 +177,10 @@ public final class PartitionedWriter implements ChangeWriter {
   }
 
   private void writeCold(StructVector batch, List<Partitioner.Group> groups) throws IOException {
+    groups.forEach(group -> seen.add(group.partition()));
+    if (seen.size() > resources.maxPartitions()) {
+      throw tooManyPartitions();
+    }
     cold.add(batch, groups);
     for (Partitioner.Group group : groups) {
       Partition partition = group.partition();
@@ -189,6 +198,17 @@ public final class PartitionedWriter implements ChangeWriter {
     } else if (full) {
       cold.spill();
     }
+  }
+
+  private FirnException tooManyPartitions() {
+    return new FirnException(
+        "One writer has rows for more than "
+            + resources.maxPartitions()
+            + " partitions of '"
+            + Partitioning.format(target.spec(), target.schema())
+            + "' in one commit, and each would be a file of its own. Partition the table more coarsely, as by day(column) or bucket(16, column), or raise the sink option '"
+            + WriteResources.MAX_PARTITIONS
+            + "'");
   }
 
   private boolean findPlace() throws IOException {

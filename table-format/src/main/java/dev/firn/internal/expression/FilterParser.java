@@ -22,6 +22,9 @@ public final class FilterParser {
   }
 
   public static Expression parse(String text, Schema schema) {
+    if (text.strip().equalsIgnoreCase("true")) {
+      return Expression.Constant.TRUE;
+    }
     try {
       FilterParser parser = new FilterParser(text, schema);
       Expression filter = parser.disjunction();

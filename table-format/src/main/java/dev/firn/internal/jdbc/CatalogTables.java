@@ -36,7 +36,7 @@ final class CatalogTables {
   }
 
   Shape shape() throws IOException {
-    if (shape == Shape.MISSING) {
+    if (shape == Shape.MISSING && !database.isYetToBeCreated()) {
       shape = database.run(CatalogTables::lookAt);
     }
     return shape;

@@ -8,6 +8,8 @@ import dev.firn.internal.catalog.CommitUnknownException;
 import dev.firn.internal.text.Secrets;
 import java.io.IOException;
 import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.PreparedStatement;
@@ -31,6 +33,8 @@ final class Database {
   }
 
   private static final Pattern PASSWORD = Pattern.compile("(?<=[?&])password=([^&]*)&?");
+
+  private static final Pattern SQLITE_FILE = Pattern.compile("jdbc:sqlite:([^:?]+)(?:\\?.*)?");
 
   private final String url;
   private final Properties properties = new Properties();
@@ -59,6 +63,16 @@ final class Database {
             properties.setProperty(key.substring("jdbc.".length()), value);
           }
         });
+  }
+
+  /** SQLite creates its file on connecting, which a mere look at the catalog should not do. */
+  boolean isYetToBeCreated() {
+    Matcher file = SQLITE_FILE.matcher(url);
+    if (!file.matches()) {
+      return false;
+    }
+    Path path = Path.of(file.group(1)).toAbsolutePath();
+    return Files.notExists(path) && Files.isDirectory(path.resolveSibling("."));
   }
 
   <T> T run(Work<T> work) throws IOException {

@@ -87,11 +87,12 @@ final class StagedPart implements Closeable {
     @Override
     public int read(byte[] bytes, int offset, int count) throws IOException {
       try {
-      int read = file.read(ByteBuffer.wrap(bytes, offset, count), position);
-      position += Math.max(0, read);
-      return read;
+        int read = file.read(ByteBuffer.wrap(bytes, offset, count), position);
+        position += Math.max(0, read);
+        return read;
       } catch (IOException e) {
-        throw new IOException("Cannot read the upload that was staged in " + directory + ": " + e, e);
+        throw new IOException(
+            "Cannot read the upload that was staged in " + directory + ": " + e, e);
       }
     }
   }

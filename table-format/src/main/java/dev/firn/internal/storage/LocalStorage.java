@@ -1,8 +1,7 @@
 package dev.firn.internal.storage;
 
-import static java.util.Objects.requireNonNullElse;
-import java.nio.file.FileSystemException;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.EOFException;
 import java.io.IOException;
@@ -11,6 +10,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -177,7 +177,11 @@ public final class LocalStorage implements Storage {
   private record Input(String location, FileChannel channel) implements InputFile {
     @Override
     public long length() throws IOException {
-      try { return channel.size(); } catch (IOException e) { throw naming(location, e); }
+      try {
+        return channel.size();
+      } catch (IOException e) {
+        throw naming(location, e);
+      }
     }
 
     @Override
@@ -237,9 +241,9 @@ public final class LocalStorage implements Storage {
     public void write(byte[] bytes, int offset, int length) throws IOException {
       ByteBuffer source = ByteBuffer.wrap(bytes, offset, length);
       try {
-      while (source.hasRemaining()) {
-        channel.write(source);
-      }
+        while (source.hasRemaining()) {
+          channel.write(source);
+        }
       } catch (IOException e) {
         throw naming(location, e);
       }
@@ -258,7 +262,7 @@ public final class LocalStorage implements Storage {
     @Override
     public void finish() throws IOException {
       sync();
- syncAncestors(path);
+      syncAncestors(path);
       finished = true;
     }
 

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.graph.NonChainedOutput;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -39,8 +40,8 @@ public final class Router<T> extends AbstractStreamOperator<byte[]>
 
   private static final int BATCH_BYTES = 2 << 20;
 
-  private final SinkPlan plan;
   private final Input<T> input;
+  private SinkPlan plan;
   private transient @Nullable Routing routing;
 
   private Router(SinkPlan plan, Input<T> input) {
@@ -96,6 +97,12 @@ public final class Router<T> extends AbstractStreamOperator<byte[]>
     return step instanceof PhysicalTransformation
         ? List.of(step)
         : step.getInputs().stream().flatMap(input -> forwarding(input).stream()).toList();
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws Exception {
+    super.initializeState(context);
+    plan = plan.forWriter(context.isRestored());
   }
 
   @Override

@@ -3,8 +3,12 @@ package dev.firn.internal.sink.statement;
 import dev.firn.FirnException;
 import dev.firn.internal.catalog.CommitUnknownException;
 import dev.firn.internal.change.RowChange;
+import dev.firn.internal.commit.MetadataFileNames;
+import dev.firn.internal.data.DataFileNames;
 import dev.firn.internal.data.Flush;
 import dev.firn.internal.delete.Positions;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.sink.MissingTable;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -43,8 +47,14 @@ record StatementCommitter(StatementSink sink, boolean isFirstAttempt)
                             .computeIfAbsent(file, unused -> new Positions())
                             .addAll(positions)));
     try {
-      RowChange.commit(
-          sink.table.open().requireUuid(sink.tableUuid), sink.statement(), files, deleted);
+      StatementSink.NewRows rows = sink.rows;
+      if (rows != null && rows.plan().missing() != null) {
+        commitToNewTable(
+            rows.plan().missing().load(rows.plan(), MissingTable.IfMissing.REFUSE), files);
+      } else {
+        RowChange.commit(
+            sink.table.open().requireUuid(sink.tableUuid), sink.statement(), files, deleted);
+      }
     } catch (CommitUnknownException e) {
       throw e;
     } catch (FirnException refusal) {
@@ -57,4 +67,19 @@ record StatementCommitter(StatementSink sink, boolean isFirstAttempt)
 
   @Override
   public void close() {}
+
+  /** The writers have created the table, and only their files' names say which one that was. */
+  private void commitToNewTable(TableMetadata created, Flush files) throws IOException {
+    String mark = MetadataFileNames.tableMark(created.uuid());
+    if (!files.locations().stream()
+        .allMatch(file -> DataFileNames.originOf(file).orElseThrow().tableMark().equals(mark))) {
+      throw new FirnException(
+          "The table " + sink.table + " has been replaced by another while the statement ran");
+    }
+    RowChange.commit(
+        sink.table.open().requireUuid(created.uuid()),
+        sink.statement().forNewTable(created),
+        files,
+        Map.of());
+  }
 }

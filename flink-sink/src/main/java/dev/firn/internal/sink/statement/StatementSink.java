@@ -8,6 +8,7 @@ import dev.firn.internal.sink.SinkPlan;
 import dev.firn.internal.sink.input.RowDataInput;
 import dev.firn.internal.sink.route.Router;
 import dev.firn.internal.table.TableLoader;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.Comparator;
 import java.util.Optional;
@@ -27,7 +28,6 @@ import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** Writers, whose results all go to the first subtask of Flink's committer. */
@@ -53,11 +53,7 @@ public final class StatementSink
   private Statement statement;
 
   /** How the new rows are written. */
-  public record NewRows(SinkPlan plan, RowType type) implements Serializable {
-    RowDataInput input() {
-      return new RowDataInput(type, false);
-    }
-  }
+  public record NewRows(SinkPlan plan, RowDataInput input) implements Serializable {}
 
   public StatementSink(
       TableLoader table,
@@ -99,7 +95,7 @@ public final class StatementSink
   }
 
   @Override
-  public SinkWriter<RowData> createWriter(WriterInitContext context) {
+  public SinkWriter<RowData> createWriter(WriterInitContext context) throws IOException {
     return new StatementWriter<>(this, context);
   }
 

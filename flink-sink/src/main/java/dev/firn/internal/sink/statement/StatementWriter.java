@@ -36,7 +36,7 @@ final class StatementWriter<T> implements CommittingSinkWriter<T, StatementResul
   private final Map<StringData, Positions> deleted = new HashMap<>();
 
   @SuppressWarnings("unchecked")
-  StatementWriter(StatementSink sink, WriterInitContext context) {
+  StatementWriter(StatementSink sink, WriterInitContext context) throws IOException {
     StatementSink.NewRows rows = sink.rows;
     files =
         rows == null
@@ -46,7 +46,7 @@ final class StatementWriter<T> implements CommittingSinkWriter<T, StatementResul
     int skipFrom = requireNonNullElse(fileField, 0);
     withoutPosition =
         ProjectedRowData.from(
-            IntStream.range(0, rows == null ? 0 : rows.type().getFieldCount())
+            IntStream.range(0, rows == null ? 0 : rows.input().rowType().getFieldCount())
                 .map(field -> field < skipFrom ? field : field + 2)
                 .toArray());
     writers = context.getTaskInfo().getNumberOfParallelSubtasks();

@@ -56,8 +56,9 @@ public final class TableWriter<T>
   private long lastCheckpointId;
   private long flushes;
 
-  public TableWriter(SinkPlan plan, Input<T> input, WriterInitContext context) {
-    this.plan = plan;
+  public TableWriter(SinkPlan planned, Input<T> input, WriterInitContext context)
+      throws IOException {
+    plan = planned.forWriter(context.getRestoredCheckpointId().isPresent());
     Long budgetBytes = plan.limits().budgetBytes();
     if (budgetBytes != null && budgetBytes > Runtime.getRuntime().maxMemory()) {
       throw new FirnException(
@@ -73,7 +74,7 @@ public final class TableWriter<T>
     stage = new RowStage<>(plan, input, BATCH_ROWS, BATCH_BYTES);
     routed = new TimedRows(plan.target().schema().struct());
     share = WriterShare.open(runtimeContext(context));
-    WriteResources resources = share.resources(budgetBytes, plan.limits().maxSpillBytes());
+    WriteResources resources = plan.limits().resources(share);
     try {
       files = openFiles(resources);
     } catch (RuntimeException e) {

@@ -1,6 +1,5 @@
 package dev.firn.internal.sql.catalog;
 
-import dev.firn.internal.text.StoredSecrets;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
@@ -10,6 +9,7 @@ import dev.firn.internal.sql.Io;
 import dev.firn.internal.sql.procedure.Procedures;
 import dev.firn.internal.table.CatalogOptions;
 import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.text.StoredSecrets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +88,7 @@ final class FirnCatalog extends LimitedCatalog {
   @Override
   public void createDatabase(String name, CatalogDatabase database, boolean ignoreIfExists)
       throws DatabaseAlreadyExistException {
- StoredSecrets.refuse(database.getProperties());
+    StoredSecrets.refuse(database.getProperties());
     if (!lake()
             .get(
                 catalog ->
@@ -99,7 +99,8 @@ final class FirnCatalog extends LimitedCatalog {
   }
 
   @Override
-  public void alterDatabase(String name, CatalogDatabase database, boolean ignoreIfNotExists) throws DatabaseNotExistException {
+  public void alterDatabase(String name, CatalogDatabase database, boolean ignoreIfNotExists)
+      throws DatabaseNotExistException {
     // Flink passes the old properties too, and one that is there already must not block the rest.
     Map<String, String> changed = new HashMap<>(database.getProperties());
     findDatabase(name).ifPresent(old -> changed.entrySet().removeAll(old.entrySet()));

@@ -1,16 +1,16 @@
 package dev.firn.internal.sql.catalog;
 
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import dev.firn.internal.text.StoredSecrets;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.sql.SqlTable;
+import dev.firn.internal.text.StoredSecrets;
 import dev.firn.internal.view.View;
 import dev.firn.internal.view.ViewMetadata;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.catalog.CatalogView;
 import org.apache.flink.table.catalog.ResolvedCatalogView;

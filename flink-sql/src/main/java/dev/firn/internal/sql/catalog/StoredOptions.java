@@ -1,8 +1,5 @@
 package dev.firn.internal.sql.catalog;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
-import dev.firn.internal.text.StoredSecrets;
 import dev.firn.FirnException;
 import dev.firn.internal.flink.KnownProperties;
 import dev.firn.internal.metadata.TableMetadata;
@@ -10,12 +7,15 @@ import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.schema.NameMapping;
 import dev.firn.internal.sql.FirnTableFactory;
 import dev.firn.internal.sql.SqlOptions;
+import dev.firn.internal.text.StoredSecrets;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The options of a catalog's table, as its properties hold them. */
 final class StoredOptions {
@@ -33,7 +33,7 @@ final class StoredOptions {
     Map<String, String> all = new HashMap<>(properties);
     if (comment != null && !comment.isEmpty()) {
       StoredSecrets.refuse(COMMENT, comment);
- all.put(COMMENT, comment);
+      all.put(COMMENT, comment);
     }
     return all;
   }

@@ -46,8 +46,7 @@ final class WriteOperator extends AbstractStreamOperator<byte[]>
         new MessageWriter(
             plan,
             getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
-            share.resources(
-                plan.sink().limits().budgetBytes(), plan.sink().limits().maxSpillBytes()),
+            plan.sink().limits().resources(share),
             cursors,
             context.getRestoredCheckpointId().orElse(0));
     MetricGroup group = getMetricGroup().addGroup("ingest");
