@@ -14,6 +14,7 @@ import dev.firn.internal.sink.WatermarkRule;
 import dev.firn.internal.table.Table;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
@@ -99,9 +100,15 @@ public final class CommitOperator extends AbstractStreamOperator<CommittableMess
       state = CommitterState.fresh(new SinkId(jobRunId(), settings.branch()), plan.tableUuid());
     }
     commitMetrics = new CommitMetrics(getMetricGroup(), plan.table().toString());
+    String operatorId = getOperatorID().toHexString();
     committer =
         new TableCommitter(
-            table, settings, commitMetrics, state, plan.ownerId(), getOperatorID().toHexString());
+            table,
+            settings,
+            commitMetrics,
+            state,
+            plan.ownerId(),
+            identity().map(job -> job.labelled(operatorId)).orElse(operatorId));
     commitMetrics.watchPending(() -> committer().state().pending());
     commits =
         new CommitThread(
@@ -216,8 +223,15 @@ public final class CommitOperator extends AbstractStreamOperator<CommittableMess
 
   /** The same for every attempt of this operator in this job, and for nothing else. */
   private String jobRunId() {
-    String name = plan.ownerId() + getRuntimeContext().getJobInfo().getJobId() + getOperatorID();
-    return UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString();
+    String job =
+        identity()
+            .map(JobIdentity::id)
+            .orElse(plan.ownerId() + getRuntimeContext().getJobInfo().getJobId());
+    return UUID.nameUUIDFromBytes((job + getOperatorID()).getBytes(UTF_8)).toString();
+  }
+
+  private Optional<JobIdentity> identity() {
+    return JobIdentity.of(getContainingTask().getEnvironment().getJobConfiguration());
   }
 
   private TableCommitter committer() {
