@@ -40,7 +40,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Appends the files of a Hive-style directory in one snapshot, by their footers alone. */
+/** Appends the files of a Hive-style directory in one snapshot, without copying them. */
 public final class Adoption {
   private static final int MAX_BOUND_BYTES = 64;
 
@@ -187,7 +187,7 @@ public final class Adoption {
         spec.specId(),
         partition,
         facts.rows(),
-        file.length(),
+        facts.sizeBytes(),
         metrics,
         facts.splitOffsets(),
         null,

@@ -25,11 +25,19 @@ public record FileSchema(
   /** For a file without field ids, which would otherwise read as nothing but nulls. */
   public void requireMapping() {
     if (mapping.fields().isEmpty()) {
-      throw new FirnException(
-          "its columns have no field ids, and the table lacks the property '"
-              + NameMapping.PROPERTY
-              + "'");
+      throw lacksMapping("");
     }
+  }
+
+  public static FirnException lacksMapping(String detail) {
+    return new FirnException(
+        "its columns have no field ids, and the table lacks the property '"
+            + NameMapping.PROPERTY
+            + "'"
+            + detail
+            + ". Give each name in the files its column's id, as in ALTER TABLE t SET ('property."
+            + NameMapping.PROPERTY
+            + "' = '[{\"field-id\": 1, \"names\": [\"id\"]}]')");
   }
 
   public @Nullable Object missingValue(Field field, String name) {

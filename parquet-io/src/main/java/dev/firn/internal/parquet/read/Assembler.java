@@ -59,6 +59,7 @@ final class Assembler {
   private record Constant(Locator struct, int position, ConstantColumn column) {}
 
   private final FileSchema schema;
+  private final StoredType.Nanos nanos;
   private final List<Source> sources = new ArrayList<>();
   private final List<Constant> constants = new ArrayList<>();
   private final Map<Integer, StoredColumn> flatColumns = new HashMap<>();
@@ -66,13 +67,14 @@ final class Assembler {
   private final List<Requirement> unchecked = new ArrayList<>();
   private byte[] nullFlags = {};
 
-  Assembler(FileNode root, FileSchema schema) {
+  Assembler(FileNode root, FileSchema schema, StoredType.Nanos nanos) {
     this.schema = schema;
-    if (!root.hasIds() && !schema.projection().fields().isEmpty()) {
-      schema.requireMapping();
-    }
-    addFields(
-        root, schema.projection().fields(), schema.mapping(), new Place(batch -> batch, 0, 0), "");
+    this.nanos = nanos;
+    NameMapping mapping =
+        root.hasIds() || !schema.mapping().fields().isEmpty()
+            ? schema.mapping()
+            : PositionalMapping.of(root, schema);
+    addFields(root, schema.projection().fields(), mapping, new Place(batch -> batch, 0, 0), "");
   }
 
   List<ColumnReader> readers() {
@@ -176,6 +178,7 @@ final class Assembler {
                       group
                           .mappedChild(field.id(), mapping)
                           .filter(unused -> !schema.constants().containsKey(field.id())));
+      node.ifPresent(found -> checkMapped(found, field, prefix));
       addChild(
           node.orElse(null),
           field,
@@ -185,6 +188,39 @@ final class Assembler {
           prefix);
     }
     claimFor(group, prefix);
+  }
+
+  /** A column that only the mapping takes for this field, and that is nothing like it. */
+  private static void checkMapped(FileNode node, Field field, String prefix) {
+    String name = field.name().strip();
+    if (node.hasId()
+        || node.name().equalsIgnoreCase(name)
+        || node.isAlwaysNull()
+        || field.type().kind() == Type.Kind.UNKNOWN) {
+      return;
+    }
+    boolean fits =
+        field.type() instanceof PrimitiveType primitive
+            ? node.isColumn() && !node.isRepeated() && StoredType.fits(node.element(), primitive)
+            : field.type() instanceof StructType
+                ? !node.isColumn() && !node.isRepeated()
+                : node.isRepeated()
+                    || (node.children().size() == 1 && node.children().get(0).isRepeated());
+    if (!fits) {
+      throw new FirnException(
+          "the table property '"
+              + NameMapping.PROPERTY
+              + "' gives the file's '"
+              + node.name()
+              + "' the id "
+              + field.id()
+              + ", which is that of '"
+              + prefix
+              + name
+              + "', but it cannot be read as "
+              + field.type()
+              + ". Correct the mapping");
+    }
   }
 
   private void addChild(
@@ -232,7 +268,7 @@ final class Assembler {
       throw unsupportedLayout(name, type);
     }
     if (type instanceof PrimitiveType primitive) {
-      StoredType stored = StoredType.of(node.element(), primitive, name);
+      StoredType stored = StoredType.of(node.element(), primitive, name, nanos);
       if (node.repetition() == 0) {
         flatColumns.put(field.id(), new StoredColumn(node, stored, schema.mayHaveNaN(field)));
       }

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Type;
 
 /**
  * A group or column in the schema of a file.
@@ -108,6 +109,10 @@ record FileNode(
         && element.getLogicalType().isSetUNKNOWN();
   }
 
+  boolean hasId() {
+    return hasId(element);
+  }
+
   boolean hasIds() {
     return children.stream().anyMatch(child -> hasId(child.element) || child.hasIds());
   }
@@ -146,6 +151,13 @@ record FileNode(
     return isColumn()
         ? Optional.of(this)
         : children.stream().flatMap(child -> child.firstLeaf().stream()).findFirst();
+  }
+
+  /** Whether it or a column within it keeps time in nanoseconds. */
+  boolean hasNanos() {
+    return isColumn()
+        ? element.getType() == Type.INT96 || Annotation.of(element).unitNanos() == 1
+        : children.stream().anyMatch(FileNode::hasNanos);
   }
 
   int columnCount() {

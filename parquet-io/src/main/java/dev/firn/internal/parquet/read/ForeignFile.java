@@ -2,12 +2,16 @@ package dev.firn.internal.parquet.read;
 
 import dev.firn.FirnException;
 import dev.firn.internal.expression.ColumnRange;
+import dev.firn.internal.expression.Expression;
+import dev.firn.internal.file.FileReader;
 import dev.firn.internal.file.FileSchema;
+import dev.firn.internal.file.Slice;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.ListType;
 import dev.firn.internal.schema.MapType;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.storage.InputFile;
+import dev.firn.internal.vector.StructVector;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -20,15 +24,21 @@ import org.apache.parquet.format.RowGroup;
  *
  * @param ranges by field id, for the columns that it has with one value to a row
  */
-public record ForeignFile(long rows, List<Long> splitOffsets, Map<Integer, ColumnRange> ranges) {
-  /** Refuses a file with a column that the table lacks, or would read as another. */
+public record ForeignFile(
+    long rows, long sizeBytes, List<Long> splitOffsets, Map<Integer, ColumnRange> ranges) {
+  private static final int CHECKED_ROWS = 4096;
+
+  /**
+   * Refuses a file with a column that the table lacks, or would not read as it is. It may close the
+   * file.
+   */
   public static ForeignFile read(InputFile file, FileSchema schema) throws IOException {
     Footer footer = new Footer(file);
     checkNames(footer.root(), schema.projection(), "");
     List<RowGroup> groups =
         footer.rowGroups().stream().filter(group -> group.getNum_rows() > 0).toList();
     Map<Integer, ColumnRange> ranges = new HashMap<>();
-    new Assembler(footer.root(), schema)
+    new Assembler(footer.root(), schema, StoredType.Nanos.CUT)
         .flatColumns()
         .forEach(
             (id, column) ->
@@ -38,10 +48,38 @@ public record ForeignFile(long rows, List<Long> splitOffsets, Map<Integer, Colum
                             id,
                             column.chunkRange(group, footer.hasTypeOrder(column.node())),
                             ColumnRange::union)));
+    long sizeBytes = file.length();
+    checkNanos(file, footer.root(), schema);
     return new ForeignFile(
         groups.stream().mapToLong(RowGroup::getNum_rows).sum(),
+        sizeBytes,
         groups.stream().map(ParquetReader::offset).sorted().toList(),
         ranges);
+  }
+
+  /** Many writers store nanoseconds whatever they are given, so only the values can tell. */
+  private static void checkNanos(InputFile file, FileNode root, FileSchema schema)
+      throws IOException {
+    List<Field> fields =
+        root.children().stream()
+            .filter(FileNode::hasNanos)
+            .flatMap(node -> schema.projection().field(node.name()).stream())
+            .toList();
+    if (fields.isEmpty()) {
+      return;
+    }
+    FileSchema times =
+        new FileSchema(
+            new StructType(fields), schema.mapping(), schema.constants(), schema.metrics());
+    StructVector batch = new StructVector(fields);
+    try (ParquetReader reader =
+        new ParquetReader(
+            file, times, Expression.Constant.TRUE, Slice.WHOLE, StoredType.Nanos.REFUSE)) {
+      while (reader.seekNext() != FileReader.END) {
+        reader.read(batch, CHECKED_ROWS);
+        batch.clear();
+      }
+    }
   }
 
   private static void checkNames(FileNode group, StructType struct, String prefix) {

@@ -36,11 +36,17 @@ public final class ParquetReader implements FileReader {
   /** Takes ownership of the file. The filter prunes by those of its columns that are read. */
   public ParquetReader(InputFile file, FileSchema schema, Expression filter, Slice slice)
       throws IOException {
+    this(file, schema, filter, slice, StoredType.Nanos.CUT);
+  }
+
+  ParquetReader(
+      InputFile file, FileSchema schema, Expression filter, Slice slice, StoredType.Nanos nanos)
+      throws IOException {
     this.file = file;
     this.slice = slice;
     Footer footer = new Footer(file);
     rowGroups = footer.rowGroups();
-    assembler = new Assembler(footer.root(), schema);
+    assembler = new Assembler(footer.root(), schema, nanos);
     readers = assembler.readers();
     this.filter = new RowGroupFilter(file, footer, filter, assembler.flatColumns());
   }

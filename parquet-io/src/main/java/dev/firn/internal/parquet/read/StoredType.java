@@ -27,15 +27,21 @@ record StoredType(SchemaElement stored, PrimitiveType wanted, @Nullable Conversi
   private static final long NANOS_PER_DAY = Micros.PER_DAY * Micros.NANOS;
   private static final long JULIAN_DAY_OF_EPOCH = 2_440_588;
 
+  /** What becomes of nanoseconds in a column whose type has microseconds. */
+  enum Nanos {
+    /** In a table's file, whose values are those that every other engine reads. */
+    CUT,
+    REFUSE
+  }
+
   /** Appends one value, which is given in its physical type. */
   interface Conversion {
     void append(ColumnVector from, int row, ColumnVector to);
   }
 
   /** Refuses a column whose values are not values of the wanted type. */
-  static StoredType of(SchemaElement stored, PrimitiveType wanted, String name) {
-    Annotation annotation = Annotation.of(stored);
-    if (!fits(stored, annotation, wanted)) {
+  static StoredType of(SchemaElement stored, PrimitiveType wanted, String name, Nanos nanos) {
+    if (!fits(stored, wanted)) {
       throw new FirnException(
           "column '"
               + name
@@ -46,7 +52,8 @@ record StoredType(SchemaElement stored, PrimitiveType wanted, @Nullable Conversi
               + wanted
               + ". If its type has changed since the job was built, build it again");
     }
-    return new StoredType(stored, wanted, conversion(stored, annotation, wanted, name));
+    return new StoredType(
+        stored, wanted, conversion(stored, Annotation.of(stored), wanted, name, nanos));
   }
 
   /** Appends values to a vector of the wanted type, by way of an empty one of the physical type. */
@@ -63,7 +70,8 @@ record StoredType(SchemaElement stored, PrimitiveType wanted, @Nullable Conversi
     physical.clear();
   }
 
-  private static boolean fits(SchemaElement stored, Annotation annotation, PrimitiveType wanted) {
+  static boolean fits(SchemaElement stored, PrimitiveType wanted) {
+    Annotation annotation = Annotation.of(stored);
     Type physical = stored.getType();
     boolean isFixed = physical == Type.FIXED_LEN_BYTE_ARRAY;
     if (isFixed && stored.getType_length() < 1) {
@@ -95,13 +103,14 @@ record StoredType(SchemaElement stored, PrimitiveType wanted, @Nullable Conversi
   }
 
   private static @Nullable Conversion conversion(
-      SchemaElement stored, Annotation annotation, PrimitiveType wanted, String name) {
+      SchemaElement stored, Annotation annotation, PrimitiveType wanted, String name, Nanos nanos) {
     Type physical = stored.getType();
     if (wanted.kind() == Kind.DECIMAL) {
       return decimal(stored, annotation, wanted, name);
     }
     if (wanted.isTimestamp() || wanted.kind() == Kind.TIME) {
-      return time(physical, annotation.unitNanos(), wanted.isInNanos() ? 1 : Micros.NANOS, name);
+      return time(
+          physical, annotation.unitNanos(), wanted.isInNanos() ? 1 : Micros.NANOS, name, nanos);
     }
     // A running job reads a column that has been widened for as long as the values fit.
     if (wanted.kind() == Kind.INT && physical == Type.INT64) {
@@ -143,19 +152,19 @@ record StoredType(SchemaElement stored, PrimitiveType wanted, @Nullable Conversi
     return null;
   }
 
-  /** Digits that the table's type does not have are cut off, as every other engine does. */
   private static @Nullable Conversion time(
-      Type physical, long storedNanos, long wantedNanos, String name) {
+      Type physical, long storedNanos, long wantedNanos, String name, Nanos finer) {
     if (physical == Type.INT96) {
       return (from, row, to) ->
-          ((LongVector) to).append(int96((BytesVector) from, row, wantedNanos, name));
+          ((LongVector) to).append(int96((BytesVector) from, row, wantedNanos, name, finer));
     }
     if (storedNanos == 0 || storedNanos == wantedNanos) {
       return null;
     }
     if (storedNanos < wantedNanos) {
       return (from, row, to) ->
-          ((LongVector) to).append(Math.floorDiv(number(from, row), wantedNanos / storedNanos));
+          ((LongVector) to)
+              .append(coarsen(number(from, row), wantedNanos / storedNanos, name, finer));
     }
     long factor = storedNanos / wantedNanos;
     return (from, row, to) -> {
@@ -168,7 +177,7 @@ record StoredType(SchemaElement stored, PrimitiveType wanted, @Nullable Conversi
   }
 
   /** The nanoseconds of a day, then its Julian number. */
-  private static long int96(BytesVector values, int row, long unitNanos, String name) {
+  private static long int96(BytesVector values, int row, long unitNanos, String name, Nanos finer) {
     long nanos = LittleEndian.getLong(values.data(), values.offset(row));
     long days =
         LittleEndian.getInt(values.data(), values.offset(row) + Long.BYTES) - JULIAN_DAY_OF_EPOCH;
@@ -176,7 +185,17 @@ record StoredType(SchemaElement stored, PrimitiveType wanted, @Nullable Conversi
       throw outOfRange(name);
     }
     // Spark overflows when it writes the last years that microseconds reach, and this wraps back.
-    return days * (NANOS_PER_DAY / unitNanos) + Math.floorDiv(nanos, unitNanos);
+    return days * (NANOS_PER_DAY / unitNanos) + coarsen(nanos, unitNanos, name, finer);
+  }
+
+  private static long coarsen(long value, long divisor, String name, Nanos finer) {
+    if (finer == Nanos.REFUSE && value % divisor != 0) {
+      throw new FirnException(
+          "column '"
+              + name
+              + "' has nanoseconds, which its type would cut. A timestamp keeps them as TIMESTAMP(9) in a table with 'format-version' = '3'");
+    }
+    return Math.floorDiv(value, divisor);
   }
 
   private static @Nullable Conversion decimal(
