@@ -4,14 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.decode.Format;
-import dev.firn.internal.ingest.decode.Times;
-import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.shape.Shape;
-import dev.firn.internal.sink.input.AvroTypes;
 import dev.firn.internal.sink.input.CheckedColumn;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.IdentityHashMap;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -27,16 +26,17 @@ public final class AvroFormat implements Format {
 
   private final @Nullable Schema stated;
   private final @Nullable Registry registry;
-  private final Limits limits;
-  private final Times times;
+  private final AvroRules rules;
+  private transient @Nullable SchemaHistory history;
 
-  /** Beside a registry, a stated schema only gives a new table its columns. */
-  public AvroFormat(
-      @Nullable Schema stated, @Nullable Registry registry, Limits limits, Times times) {
+  /**
+   * Beside a registry, a stated schema gives a new table its columns, and its aliases and defaults
+   * apply to every record.
+   */
+  public AvroFormat(@Nullable Schema stated, @Nullable Registry registry, AvroRules rules) {
     this.stated = stated;
     this.registry = registry;
-    this.limits = limits;
-    this.times = times;
+    this.rules = rules;
   }
 
   public static Schema parse(String text, String origin) {
@@ -53,25 +53,49 @@ public final class AvroFormat implements Format {
 
   @Override
   public Appender appender(CheckedColumn row) {
-    IdentityHashMap<Schema, AvroRows> bySchema = new IdentityHashMap<>();
-    return value -> {
-      if (bySchema.size() > MAX_SCHEMAS) {
-        bySchema.clear();
+    return new Appender() {
+      private final IdentityHashMap<Schema, AvroRows> bySchema = new IdentityHashMap<>();
+      private int revision;
+
+      @Override
+      public void append(byte[] value) throws IOException {
+        Schema schema = schemaOf(value);
+        if (revision != history().revision() || bySchema.size() > MAX_SCHEMAS) {
+          revision = history().revision();
+          bySchema.clear();
+        }
+        bySchema
+            .computeIfAbsent(schema, key -> new AvroRows(key, row, rules, history()))
+            .append(value, registry == null ? 0 : HEADER_BYTES);
       }
-      bySchema
-          .computeIfAbsent(schemaOf(value), schema -> new AvroRows(record(schema), row, times))
-          .append(value, registry == null ? 0 : HEADER_BYTES);
     };
   }
 
   @Override
   public Shape shape(byte[] value, Shape table) throws IOException {
-    return shape(schemaOf(value));
+    return AvroShapes.of(schemaOf(value), table, rules, history());
   }
 
   @Override
   public Optional<Shape> statedShape() {
-    return Optional.ofNullable(stated).map(this::shape);
+    return Optional.ofNullable(stated)
+        .map(schema -> AvroShapes.of(record(schema), null, rules, history()));
+  }
+
+  /** A registry numbers schemas in the order of their coming. */
+  @Override
+  public int version(byte[] value) {
+    return registry == null || value.length < HEADER_BYTES ? 0 : ByteBuffer.wrap(value).getInt(1);
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    return history().properties();
+  }
+
+  @Override
+  public void recall(Map<String, String> tableProperties) {
+    history().recall(tableProperties);
   }
 
   /** Without a header, no bytes may well be a record, but only one without values. */
@@ -82,13 +106,24 @@ public final class AvroFormat implements Format {
 
   private Schema schemaOf(byte[] value) throws IOException {
     if (registry == null) {
-      return requireNonNull(stated);
+      return record(requireNonNull(stated));
     }
     if (value.length < HEADER_BYTES || value[0] != 0) {
-      throw new FirnException(
-          "It does not start with the zero byte and the schema id of Confluent's wire format");
+      throw new BadRecord(
+          "It does not start with the zero byte and the schema id of Confluent's wire format",
+          "If it is JSON or plain Avro, leave --schema-registry out");
     }
-    return registry.schema(ByteBuffer.wrap(value).getInt(1));
+    int id = version(value);
+    Schema schema = record(registry.schema(id));
+    history().learn(schema, id);
+    return schema;
+  }
+
+  private SchemaHistory history() {
+    if (history == null) {
+      history = new SchemaHistory(stated);
+    }
+    return history;
   }
 
   private static Schema record(Schema schema) {
@@ -97,30 +132,5 @@ public final class AvroFormat implements Format {
           "The Avro schema must be a record, not " + schema.getType().getName());
     }
     return schema;
-  }
-
-  private Shape shape(Schema schema) {
-    Shape shape = Shape.ofRecord(limits);
-    note(record(schema), shape);
-    return shape;
-  }
-
-  /** A record that contains itself ends at the limit of depth. */
-  private static void note(Schema schema, Shape shape) {
-    switch (schema.getType()) {
-      case NULL -> shape.noteNull();
-      case UNION -> schema.getTypes().forEach(branch -> note(branch, shape));
-      case ARRAY -> note(schema.getElementType(), shape.noteList());
-      case MAP -> note(schema.getValueType(), shape.noteMap());
-      case RECORD -> {
-        shape.noteObject();
-        for (Schema.Field field : schema.getFields()) {
-          Shape member = shape.member(field.name());
-          member.noteDoc(field.doc());
-          note(field.schema(), member);
-        }
-      }
-      default -> shape.note(AvroTypes.primitive(schema).orElseThrow());
-    }
   }
 }

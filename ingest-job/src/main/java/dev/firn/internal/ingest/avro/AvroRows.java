@@ -4,44 +4,39 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.decode.Members;
-import dev.firn.internal.ingest.decode.Numbers;
 import dev.firn.internal.ingest.decode.Texts;
-import dev.firn.internal.ingest.decode.Times;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Micros;
+import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Type;
-import dev.firn.internal.sink.input.AvroTypes;
 import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.internal.vector.Utf8;
 import java.io.EOFException;
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.avro.Schema;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Appends the records of one Avro schema to column vectors, matching fields by name. Where a type
- * does not suit its column, only a record that has such a value is refused.
+ * Appends the records of one Avro schema to column vectors, matching fields by name or alias. Where
+ * a type does not suit its column, only a record that has such a value is refused.
  */
 final class AvroRows {
-  /** Reads one value. */
-  private interface Step {
-    void read() throws IOException;
-  }
+  private static final Step NOTHING = () -> {};
 
   private final Datum in = new Datum();
-  private final Times times;
+  private final AvroRules rules;
+  private final SchemaHistory history;
+  private final AvroPrimitives primitives;
   private final Step root;
 
-  AvroRows(Schema schema, CheckedColumn row, Times times) {
-    this.times = times;
-    root = record(schema, row);
+  AvroRows(Schema schema, CheckedColumn row, AvroRules rules, SchemaHistory history) {
+    this.rules = rules;
+    this.history = history;
+    primitives = new AvroPrimitives(in, rules.times());
+    root = record(schema, row, false);
   }
 
   void append(byte[] value, int offset) {
@@ -52,39 +47,96 @@ final class AvroRows {
         throw new IOException(in.remaining() + " bytes are left after it");
       }
     } catch (EOFException | IndexOutOfBoundsException e) {
-      throw new FirnException("It is not a record of its Avro schema: it ends too early", e);
+      throw malformed("it ends too early");
     } catch (IOException e) {
-      throw new FirnException("It is not a record of its Avro schema: " + e.getMessage(), e);
+      throw malformed(String.valueOf(e.getMessage()));
     }
   }
 
   private Step value(Schema schema, CheckedColumn column) {
-    Type.Kind kind = column.type.kind();
-    return switch (schema.getType()) {
-      case NULL -> column::appendNull;
-      case UNION -> union(schema, branch -> value(branch, column));
-      case RECORD -> kind == Type.Kind.STRUCT ? record(schema, column) : misfit(schema, column);
-      case ARRAY ->
-          kind == Type.Kind.LIST
-              ? collection(column, value(schema.getElementType(), column.children.get(0)))
-              : misfit(schema, column);
-      case MAP -> kind == Type.Kind.MAP ? map(schema, column) : misfit(schema, column);
-      default ->
-          column.type instanceof PrimitiveType ? primitive(schema, column) : misfit(schema, column);
+    Function<Schema, Step> ofBranch =
+        branch -> {
+          if (branch.getType() == Schema.Type.NULL) {
+            return column::appendNull;
+          }
+          return Unions.isStructOfBranches(column.type)
+              ? intoItsField(branch, schema, column)
+              : branch(branch, schema, column);
+        };
+    return schema.isUnion() ? in.union(schema, ofBranch) : ofBranch.apply(schema);
+  }
+
+  private Step intoItsField(Schema branch, Schema union, CheckedColumn struct) {
+    Members members = new Members(struct);
+    String name = Unions.fieldOf(branch, union, history, columnsOf(members));
+    int position = members.positionOf(name);
+    if (position < 0) {
+      return lacking(name, members);
+    }
+    Step value = value(branch, struct.children.get(position));
+    return () -> {
+      value.read();
+      members.end(0);
     };
   }
 
-  private Step union(Schema schema, Function<Schema, Step> ofBranch) {
-    Step[] branches = schema.getTypes().stream().map(ofBranch).toArray(Step[]::new);
-    return () -> branches[in.index(branches.length)].read();
+  private Step branch(Schema schema, Schema union, CheckedColumn column) {
+    Type.Kind kind = column.type.kind();
+    if (kind == Type.Kind.STRING
+        && rules.hints().covers(column.name())
+        && !AvroText.isText(schema)) {
+      AvroText text = new AvroText(in, column, rules.limits());
+      return () -> text.append(schema, union);
+    }
+    return switch (schema.getType()) {
+      case RECORD ->
+          kind == Type.Kind.STRUCT
+              ? record(schema, column, Unions.hasSeveralRecords(union))
+              : AvroPrimitives.misfit(schema, column);
+      case ARRAY ->
+          kind == Type.Kind.LIST
+              ? collection(column, value(schema.getElementType(), column.children.get(0)))
+              : AvroPrimitives.misfit(schema, column);
+      case MAP ->
+          kind == Type.Kind.MAP ? map(schema, column) : AvroPrimitives.misfit(schema, column);
+      default ->
+          column.type instanceof PrimitiveType
+              ? primitives.step(schema, column)
+              : AvroPrimitives.misfit(schema, column);
+    };
   }
 
-  private Step record(Schema schema, CheckedColumn column) {
-    Members members = new Members(column);
-    Step[] fields =
-        schema.getFields().stream()
-            .map(field -> member(field.schema(), field.name(), members, column))
-            .toArray(Step[]::new);
+  /** A struct that is shared with other records of a union must say which one a row has. */
+  private Step record(Schema schema, CheckedColumn struct, boolean isShared) {
+    Members members = new Members(struct);
+    if (isShared && rules.evolves() && members.positionOf(Unions.BRANCH) < 0) {
+      return lacking(Unions.BRANCH, members);
+    }
+    List<Step> steps = new ArrayList<>();
+    for (Schema.Field field : schema.getFields()) {
+      String name = history.columnOf(schema, field.name(), columnsOf(members));
+      steps.add(member(field.schema(), name, members, struct));
+    }
+    history
+        .defaultsFor(schema, columnsOf(members))
+        .forEach(
+            (name, absent) -> {
+              int position = members.positionOf(name);
+              Step value = value(absent.type(), struct.children.get(position));
+              byte[] bytes = absent.value().toArray();
+              steps.add(unlessSet(members, position, () -> in.divert(bytes, value)));
+            });
+    int branch = members.positionOf(Unions.BRANCH);
+    if (branch >= 0 && struct.children.get(branch).type.equals(PrimitiveType.STRING)) {
+      CheckedColumn column = struct.children.get(branch);
+      String name = schema.getFullName();
+      steps.add(unlessSet(members, branch, () -> column.appendString(name)));
+    }
+    int present = members.positionOf(Unions.PRESENT);
+    if (present >= 0 && struct.children.get(present).type.equals(PrimitiveType.BOOLEAN)) {
+      steps.add(unlessSet(members, present, () -> struct.children.get(present).appendInt(1)));
+    }
+    Step[] fields = steps.toArray(Step[]::new);
     return () -> {
       for (Step field : fields) {
         field.read();
@@ -94,28 +146,16 @@ final class AvroRows {
   }
 
   private Step member(Schema schema, String name, Members members, CheckedColumn struct) {
-    if (schema.isUnion()) {
-      return union(schema, branch -> member(branch, name, members, struct));
+    int position = members.positionOf(name);
+    if (position < 0) {
+      Step lacking = lacking(name, members);
+      return schema.isUnion()
+          ? in.union(schema, branch -> branch.getType() == Schema.Type.NULL ? NOTHING : lacking)
+          : Unions.isEmpty(schema) ? NOTHING : lacking;
     }
-    int named = members.positionOf(name);
-    if (named < 0) {
-      boolean hasNoBytes =
-          schema.getType() == Schema.Type.NULL
-              || (schema.getType() == Schema.Type.RECORD
-                  && schema.getFields().stream()
-                      .allMatch(field -> field.schema().getType() == Schema.Type.NULL));
-      return () -> {
-        if (!hasNoBytes) {
-          throw members.lacks(name);
-        }
-      };
-    }
-    boolean isFraction =
-        schema.getType() == Schema.Type.FLOAT || schema.getType() == Schema.Type.DOUBLE;
-    int position = isFraction ? members.fractionsOf(named) : named;
     Step value = value(schema, struct.children.get(position));
     return () -> {
-      members.checkFirst(named);
+      members.checkFirst(position);
       value.read();
     };
   }
@@ -139,11 +179,11 @@ final class AvroRows {
         collection(
             column,
             () -> {
-              String key = new String(utf8(column, in.bytes()), UTF_8);
+              String key = new String(AvroPrimitives.utf8(column, in.bytes()), UTF_8);
               if (!keys.add(key)) {
                 throw column.misfit("{...}", "it has the key '" + key + "' twice");
               }
-              Texts.append(column.children.get(0), key, times);
+              Texts.append(column.children.get(0), key, rules.times());
               value.read();
             });
     return () -> {
@@ -152,108 +192,27 @@ final class AvroRows {
     };
   }
 
-  private Step primitive(Schema schema, CheckedColumn column) {
-    PrimitiveType type = AvroTypes.primitive(schema).orElseThrow();
-    PrimitiveType target = column.primitive();
-    boolean same = type.kind() == target.kind();
-    Step step =
-        switch (type.kind()) {
-          case BOOLEAN -> same ? () -> column.appendInt(in.bit()) : null;
-          case INT -> () -> Numbers.append(column, in.decoder().readInt(), times);
-          // A schema that has grown widens its column, whatever the values so far.
-          case LONG ->
-              target.kind() == Type.Kind.INT
-                  ? null
-                  : () -> Numbers.append(column, in.decoder().readLong(), times);
-          case FLOAT ->
-              target.isFloatingPoint()
-                  ? () -> Numbers.append(column, in.decoder().readFloat())
-                  : null;
-          case DOUBLE ->
-              same
-                  ? () -> Numbers.append(column, in.decoder().readDouble())
-                  : target.isTimestamp() ? () -> epoch(column) : null;
-          case DECIMAL -> same ? () -> column.appendDecimal(decimal(type, bytes(schema))) : null;
-          case DATE -> same ? () -> column.appendInt(in.decoder().readInt()) : null;
-          case TIME -> same ? time(schema, column) : null;
-          case TIMESTAMP, TIMESTAMPTZ ->
-              target.isTimestamp() ? timestamp(schema, type, column) : null;
-          default -> textOrBytes(schema, column);
-        };
-    return step != null ? step : misfit(schema, column);
-  }
-
-  private @Nullable Step textOrBytes(Schema schema, CheckedColumn column) {
-    Type.Kind kind = column.type.kind();
-    if (schema.getType() == Schema.Type.ENUM) {
-      List<String> symbols = schema.getEnumSymbols();
-      return () -> Texts.append(column, symbols.get(in.index(symbols.size())), times);
-    }
-    if (kind == Type.Kind.STRING) {
-      return schema.getType() == Schema.Type.FIXED
-          ? null
-          : () -> {
-            byte[] text = utf8(column, in.bytes());
-            column.appendRaw(text, 0, text.length);
-          };
-    }
-    boolean isText = schema.getType() == Schema.Type.STRING;
-    if (kind == Type.Kind.BINARY
-        || kind == Type.Kind.FIXED
-        || (kind == Type.Kind.UUID && !isText)) {
-      return () -> column.appendBytes(bytes(schema));
-    }
-    return isText ? () -> Texts.append(column, new String(in.bytes(), UTF_8), times) : null;
-  }
-
-  private Step time(Schema schema, CheckedColumn column) {
-    return schema.getType() == Schema.Type.INT
-        ? () -> column.appendTime(in.decoder().readInt() * Micros.PER_MILLI)
-        : () -> column.appendTime(in.decoder().readLong());
-  }
-
-  private Step timestamp(Schema schema, PrimitiveType type, CheckedColumn column) {
-    String logical = AvroTypes.logicalName(schema);
-    Times.Unit unit =
-        logical.endsWith("millis")
-            ? Times.Unit.MS
-            : logical.endsWith("micros") ? Times.Unit.US : Times.Unit.NS;
-    return type.kind() == Type.Kind.TIMESTAMPTZ
-        ? () -> times.appendInstant(column, in.decoder().readLong(), unit)
-        : () -> times.appendLocal(column, in.decoder().readLong(), unit);
-  }
-
-  private void epoch(CheckedColumn column) throws IOException {
-    double value = in.decoder().readDouble();
-    if (!Double.isFinite(value)) {
-      throw column.misfit(value, "it is not a finite number");
-    }
-    times.appendEpoch(column, BigDecimal.valueOf(value));
-  }
-
-  private byte[] bytes(Schema schema) throws IOException {
-    return schema.getType() == Schema.Type.FIXED ? in.fixed(schema.getFixedSize()) : in.bytes();
-  }
-
-  private static BigDecimal decimal(PrimitiveType type, byte[] unscaled) throws IOException {
-    if (unscaled.length == 0 || unscaled.length > 64) {
-      throw new IOException("a decimal has " + unscaled.length + " bytes");
-    }
-    return new BigDecimal(new BigInteger(unscaled), type.scale());
-  }
-
-  private static byte[] utf8(CheckedColumn column, byte[] text) {
-    if (!Utf8.isValid(text)) {
-      throw column.misfit(Bytes.wrap(text), "it is not UTF-8");
-    }
-    return text;
-  }
-
-  private static Step misfit(Schema schema, CheckedColumn column) {
-    String type =
-        AvroTypes.primitive(schema).map(PrimitiveType::toString).orElse(schema.getType().getName());
+  private static Step unlessSet(Members members, int position, Step step) {
     return () -> {
-      throw column.misfit("of a record", "its Avro schema has the type " + type);
+      if (!members.isSet(position)) {
+        step.read();
+      }
     };
+  }
+
+  private static Step lacking(String name, Members members) {
+    return () -> {
+      throw members.lacks(name);
+    };
+  }
+
+  private static Predicate<String> columnsOf(Members members) {
+    return name -> members.positionOf(name) >= 0;
+  }
+
+  private static FirnException malformed(String problem) {
+    return new BadRecord(
+        "It is not a record of its Avro schema: " + problem,
+        "Give the job the --avro-schema or --schema-registry that the producer uses");
   }
 }

@@ -2,6 +2,10 @@ package dev.firn.internal.ingest.avro;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.function.Function;
+import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 
@@ -9,11 +13,23 @@ import org.apache.avro.io.DecoderFactory;
  * Avro's decoder over one message, which believes no length that the bytes left cannot bear out.
  */
 final class Datum {
+  private static final int MAX_DECIMAL_BYTES = 64;
+
   private BinaryDecoder decoder = DecoderFactory.get().binaryDecoder(new byte[0], null);
 
   void start(byte[] message, int offset) {
-
     decoder = DecoderFactory.get().binaryDecoder(message, offset, message.length - offset, decoder);
+  }
+
+  /** Runs a step on other bytes, and then goes on with the message. */
+  void divert(byte[] bytes, Step step) throws IOException {
+    BinaryDecoder own = decoder;
+    decoder = DecoderFactory.get().binaryDecoder(bytes, null);
+    try {
+      step.read();
+    } finally {
+      decoder = own;
+    }
   }
 
   BinaryDecoder decoder() {
@@ -46,7 +62,26 @@ final class Datum {
     return fixed(decoder.readLong());
   }
 
-  byte[] fixed(long length) throws IOException {
+  /** Those of a value of type bytes, string or fixed. */
+  byte[] bytes(Schema schema) throws IOException {
+    return schema.getType() == Schema.Type.FIXED ? fixed(schema.getFixedSize()) : bytes();
+  }
+
+  BigDecimal decimal(Schema schema, int scale) throws IOException {
+    byte[] unscaled = bytes(schema);
+    if (unscaled.length == 0 || unscaled.length > MAX_DECIMAL_BYTES) {
+      throw new IOException("a decimal has " + unscaled.length + " bytes");
+    }
+    return new BigDecimal(new BigInteger(unscaled), scale);
+  }
+
+  /** Reads a union, of which each step reads one branch. */
+  Step union(Schema union, Function<Schema, Step> ofBranch) {
+    Step[] branches = union.getTypes().stream().map(ofBranch).toArray(Step[]::new);
+    return () -> branches[index(branches.length)].read();
+  }
+
+  private byte[] fixed(long length) throws IOException {
     if (length < 0 || length > remaining()) {
       throw new EOFException();
     }

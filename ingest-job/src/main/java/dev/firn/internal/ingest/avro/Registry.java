@@ -1,12 +1,14 @@
 package dev.firn.internal.ingest.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.FirnException;
 import dev.firn.internal.commit.Backoff;
 import dev.firn.internal.commit.RetryPolicy;
+import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.rest.Http;
 import dev.firn.internal.rest.Reply;
 import dev.firn.internal.text.Urls;
@@ -38,7 +40,7 @@ public final class Registry implements Serializable {
   private static final long REFUSAL_NANOS = Duration.ofSeconds(10).toNanos();
 
   /** What the registry said to an id. */
-  private record Answer(@Nullable Schema schema, String refusal, long nanos) {}
+  private record Answer(@Nullable Schema schema, @Nullable FirnException refusal, long nanos) {}
 
   private final URI url;
   private final Map<String, String> headers = new HashMap<>();
@@ -82,14 +84,14 @@ public final class Registry implements Serializable {
     if (answer == null
         || (answer.schema == null && System.nanoTime() - answer.nanos > REFUSAL_NANOS)) {
       try {
-        answer = new Answer(fetch(id), "", 0);
+        answer = new Answer(fetch(id), null, 0);
       } catch (FirnException e) {
-        answer = new Answer(null, String.valueOf(e.getMessage()), System.nanoTime());
+        answer = new Answer(null, e, System.nanoTime());
       }
       answers.put(id, answer);
     }
     if (answer.schema == null) {
-      throw new FirnException(answer.refusal);
+      throw requireNonNull(answer.refusal);
     }
     return answer.schema;
   }
@@ -97,12 +99,16 @@ public final class Registry implements Serializable {
   private Schema fetch(int id) throws IOException {
     Reply reply = get("/schemas/ids/" + id);
     if (reply.body().path("error_code").asInt() == SCHEMA_NOT_FOUND) {
-      throw new FirnException("The schema registry has no schema with the id " + id);
+      throw new BadRecord(
+          "The schema registry has no schema with the id " + id,
+          "Set --schema-registry to the one that the producer uses");
     }
     if (reply.status() == 403
         && lastKnownId != null
         && get("/schemas/ids/" + lastKnownId).isSuccess()) {
-      throw new FirnException("The schema registry forbids reading the schema with the id " + id);
+      throw new BadRecord(
+          "The schema registry forbids reading the schema with the id " + id,
+          "Allow the job's user to read it");
     }
     Schema schema =
         parse(reply, new Schema.Parser(), new HashSet<>(), "Schema " + id + " of the registry");
@@ -114,7 +120,8 @@ public final class Registry implements Serializable {
   private Schema parse(Reply reply, Schema.Parser parser, Set<String> parsed, String origin)
       throws IOException {
     if (reply.status() == 404 && reply.body().has("error_code") && !parsed.isEmpty()) {
-      throw new FirnException(origin + " refers to one that the registry lacks");
+      throw new BadRecord(
+          origin + " refers to one that the registry lacks", "Register that one again");
     }
     if (!reply.isSuccess() || !reply.body().path("schema").isTextual()) {
       throw new IOException(

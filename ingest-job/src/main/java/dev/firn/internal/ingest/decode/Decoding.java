@@ -3,10 +3,14 @@ package dev.firn.internal.ingest.decode;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
+import dev.firn.internal.catalog.Update;
+import dev.firn.internal.commit.Attempt;
+import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.shape.Hints;
 import dev.firn.internal.ingest.shape.Limits;
 import dev.firn.internal.ingest.shape.Shape;
+import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sink.input.CheckedColumn;
@@ -59,6 +63,10 @@ public record Decoding(
   /** Refuses a table whose columns are not as the flags have them. */
   public void check(StructType columns, boolean mayAddColumns) {
     hints.check(columns);
+    checkMetadata(columns, mayAddColumns);
+  }
+
+  public void checkMetadata(StructType columns, boolean mayAddColumns) {
     for (Metadata wanted : metadata) {
       Optional<Field> field =
           columns.fields().stream()
@@ -76,6 +84,22 @@ public record Decoding(
     }
   }
 
+  /** Adds to a commit what the format has learned, and the table does not know yet. */
+  public void saveProperties(Attempt attempt) {
+    format.recall(attempt.base().properties().asMap());
+    if (hasUnsavedProperties(attempt.base())) {
+      attempt.add(new Update.SetProperties(format.properties()));
+    }
+  }
+
+  public boolean hasUnsavedProperties(TableMetadata table) {
+    return !table.properties().asMap().entrySet().containsAll(format.properties().entrySet());
+  }
+
+  int version(Message message) {
+    return format.version(requireNonNull(message.value()));
+  }
+
   Shape shape(Message message, Shape table) {
     try {
       return format.shape(valueOf(message), table);
@@ -91,12 +115,15 @@ public record Decoding(
 
   private byte[] valueOf(Message message) {
     byte[] value = requireNonNull(message.value());
-    if (value.length > limits.messageBytes()) {
-      throw new FirnException(
+    if (message.isCut()) {
+      throw new BadRecord(
           "It has "
-              + value.length
-              + " bytes, and --max-message-size allows "
-              + limits.messageBytes());
+              + message.valueBytes()
+              + " bytes, which is more than a 32nd of the heap, so only its start has been kept",
+          "Copy it to a file of its own, and load that with a larger heap and --max-message-size");
+    }
+    if (value.length > limits.messageBytes()) {
+      throw limits.tooLong(value.length);
     }
     return value;
   }

@@ -5,6 +5,7 @@ import dev.firn.internal.ingest.shape.Shape;
 import dev.firn.internal.sink.input.CheckedColumn;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -26,6 +27,19 @@ public interface Format extends Serializable {
   default Optional<Shape> statedShape() {
     return Optional.empty();
   }
+
+  /** Greater for a record of a newer schema, whose names and types new columns should have. */
+  default int version(byte[] value) {
+    return 0;
+  }
+
+  /** The table properties that keep what records have taught it about reading others. */
+  default Map<String, String> properties() {
+    return Map.of();
+  }
+
+  /** Takes up those of a table's properties, which any job may have set. */
+  default void recall(Map<String, String> tableProperties) {}
 
   /** Whether there is no record in the value, as in a tombstone. */
   boolean isBlank(byte[] value);

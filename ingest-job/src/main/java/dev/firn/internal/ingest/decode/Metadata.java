@@ -58,7 +58,7 @@ public enum Metadata {
     if (key == null) {
       column.appendNull();
     } else if (column.type.kind() == Type.Kind.STRING && !Utf8.isValid(key)) {
-      throw column.misfit(Bytes.wrap(key), "it is not UTF-8");
+      throw Misfits.needing(PrimitiveType.BINARY, column, Bytes.wrap(key), "it is not UTF-8");
     } else {
       column.appendRaw(key, 0, key.length);
     }

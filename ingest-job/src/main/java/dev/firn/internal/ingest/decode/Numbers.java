@@ -1,69 +1,166 @@
 package dev.firn.internal.ingest.decode;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.shape.Digits;
+import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Type;
 import dev.firn.internal.sink.input.CheckedColumn;
 import java.math.BigDecimal;
 
-/** Appends a number to a column of any type that holds it exactly. */
+/**
+ * Appends a number to a column of any type that holds it as it was written. A float or a double
+ * does if it gives the number back at the digits that were written, or as its own shortest digits.
+ */
 public final class Numbers {
+  private static final int LONG_DIGITS = 19;
+
+  /** Nobody knows the digits of the doubles that a column has, so half go to each side. */
+  private static final int SCALE_FOR_DOUBLES = 18;
+
+  private static final BigDecimal TWO = BigDecimal.valueOf(2);
+
   private Numbers() {}
 
+  /** Every digit of a whole number counts, so a float or a double must hold it exactly. */
   public static void append(CheckedColumn column, long value, Times times) {
     switch (column.type.kind()) {
       case LONG -> column.appendLong(value);
       case INT -> {
         if (value != (int) value) {
-          throw column.misfit(value, "it is out of range");
+          throw Misfits.needing(PrimitiveType.LONG, column, value, "it is out of range");
         }
         column.appendInt((int) value);
       }
       case FLOAT, DOUBLE -> {
-        // The greatest long comes back from a double that is greater still.
-        if ((long) (double) value != value || value == Long.MAX_VALUE) {
-          throw column.misfit(value, "it would have to be rounded");
+        if (!(column.type.kind() == Type.Kind.FLOAT ? fitsFloat(value) : fitsDouble(value))) {
+          throw misfit(column, BigDecimal.valueOf(value), "it would have to be rounded");
         }
-        append(column, (double) value);
+        appendFloating(column, (double) value);
       }
-      case DECIMAL -> column.appendDecimal(BigDecimal.valueOf(value));
       case TIMESTAMP, TIMESTAMPTZ, TIMESTAMP_NS, TIMESTAMPTZ_NS -> times.appendEpoch(column, value);
-      default -> throw column.misfit(value, "it is a number");
+      default -> append(column, BigDecimal.valueOf(value), times);
     }
   }
 
-  /** For a column that is not one of floating point. */
   public static void append(CheckedColumn column, BigDecimal value, Times times) {
     switch (column.type.kind()) {
       case INT, LONG -> {
         try {
           append(column, value.longValueExact(), times);
         } catch (ArithmeticException e) {
-          throw column.misfit(value, isWhole(value) ? "it is out of range" : "it is not whole");
+          throw misfit(column, value, isWhole(value) ? "it is out of range" : "it is not whole");
         }
       }
-      case DECIMAL -> column.appendDecimal(value);
+      case FLOAT, DOUBLE -> {
+        boolean isFloat = column.type.kind() == Type.Kind.FLOAT;
+        double nearest = isFloat ? value.floatValue() : value.doubleValue();
+        if (!(isFloat ? fitsFloat(value) : fitsDouble(value, nearest))) {
+          boolean isInRange = nearest != 0 && Double.isFinite(nearest);
+          throw misfit(
+              column, value, isInRange ? "it would have to be rounded" : "it is out of range");
+        }
+        appendFloating(column, nearest);
+      }
+      case DECIMAL -> {
+        try {
+          column.appendDecimal(value);
+        } catch (FirnException e) {
+          boolean isTooFine = Digits.of(value).scale() > column.primitive().scale();
+          throw misfit(
+              column, value, isTooFine ? "it would have to be rounded" : "it has too many digits");
+        }
+      }
       case TIMESTAMP, TIMESTAMPTZ, TIMESTAMP_NS, TIMESTAMPTZ_NS -> times.appendEpoch(column, value);
-      default -> throw column.misfit(value, "it is a number");
+      default -> throw Misfits.needingText(column, value, "it is a number");
     }
   }
 
-  /** For a column of floating point. */
-  public static void append(CheckedColumn column, double value) {
+  /** For a column of floating point, and a value that it holds. */
+  public static void appendFloating(CheckedColumn column, double value) {
     if (column.type.kind() == Type.Kind.DOUBLE) {
       column.appendLong(Double.doubleToRawLongBits(value));
-    } else if (fitsFloat(value)) {
-      column.appendInt(Float.floatToRawIntBits((float) value));
     } else {
-      throw column.misfit(value, "it would have to be rounded");
+      column.appendInt(Float.floatToRawIntBits((float) value));
     }
   }
 
-  /** A float that prints as the same digits counts, or not even 0.1 would. */
-  public static boolean fitsFloat(double value) {
-    return (float) value == value
-        || Double.compare(Double.parseDouble(Float.toString((float) value)), value) == 0;
+  /** For NaN and the infinities. */
+  public static void appendNonFinite(CheckedColumn column, double value) {
+    if (column.type instanceof PrimitiveType type && type.isFloatingPoint()) {
+      appendFloating(column, value);
+    } else {
+      boolean isWhole = column.type.kind() == Type.Kind.INT || column.type.kind() == Type.Kind.LONG;
+      throw Misfits.needing(
+          isWhole ? PrimitiveType.DOUBLE : PrimitiveType.STRING,
+          column,
+          value,
+          "it is not a finite number");
+    }
   }
 
-  public static boolean isWhole(BigDecimal value) {
+  /** The greatest long comes back from a float or a double that is greater still. */
+  public static boolean fitsFloat(long value) {
+    return (long) (float) value == value && value != Long.MAX_VALUE;
+  }
+
+  private static boolean fitsDouble(long value) {
+    return (long) (double) value == value && value != Long.MAX_VALUE;
+  }
+
+  public static boolean fitsFloat(BigDecimal written) {
+    float nearest = written.floatValue();
+    return Float.isFinite(nearest)
+        && (new BigDecimal(shortest(nearest)).compareTo(written) == 0
+            || roundsTo(nearest, written));
+  }
+
+  public static boolean fitsDouble(BigDecimal written, double nearest) {
+    return Double.isFinite(nearest)
+        && (new BigDecimal(shortest(nearest)).compareTo(written) == 0
+            || roundsTo(nearest, written));
+  }
+
+  /** Java 17's own text for a double is at times longer. */
+  public static String shortest(double value) {
+    return NumberOutput.toString(value, true);
+  }
+
+  public static String shortest(float value) {
+    return NumberOutput.toString(value, true);
+  }
+
+  static boolean isWhole(BigDecimal value) {
     return value.stripTrailingZeros().scale() <= 0;
+  }
+
+  /** The decimal that holds a number beside those that its column has, or else string. */
+  static PrimitiveType exactType(PrimitiveType column, BigDecimal value) {
+    Digits needed = Digits.of(value);
+    Digits both =
+        needed.and(
+            switch (column.kind()) {
+              case INT, LONG -> new Digits(LONG_DIGITS, 0);
+              case DECIMAL -> new Digits(0, column.scale());
+              default -> new Digits(0, Math.min(SCALE_FOR_DOUBLES, Digits.MAX - needed.whole()));
+            });
+    return both.fitDecimal()
+        ? PrimitiveType.decimal(Digits.MAX, (int) both.scale())
+        : PrimitiveType.STRING;
+  }
+
+  private static boolean roundsTo(double stored, BigDecimal written) {
+    return stored != 0
+        && new BigDecimal(stored).subtract(written).abs().multiply(TWO).compareTo(written.ulp())
+            <= 0;
+  }
+
+  private static FirnException misfit(CheckedColumn column, BigDecimal value, String cause) {
+    PrimitiveType exact = exactType(column.primitive(), value);
+    boolean doubleWillDo =
+        exact.equals(PrimitiveType.STRING)
+            && column.type.kind() != Type.Kind.DOUBLE
+            && fitsDouble(value, value.doubleValue());
+    return Misfits.needing(doubleWillDo ? PrimitiveType.DOUBLE : exact, column, value, cause);
   }
 }

@@ -23,9 +23,9 @@ import java.util.function.Consumer;
  * columns has no part in them.
  *
  * @param columns of which the new ones have no ids
- * @param reasons why the other messages cannot be
+ * @param faults why the other messages cannot be
  */
-public record Proposal(StructType columns, Map<Message, String> reasons) {
+public record Proposal(StructType columns, Map<Message, Fault> faults) {
   private static final int MAX_SECOND_CHANCES = 100;
 
   /** None of the messages is a tombstone. */
@@ -34,28 +34,30 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
       StructType table,
       Collection<String> partitionFields,
       List<Message> messages) {
-    Proposal joint = jointly(decoding, table, partitionFields, messages);
+    List<Message> newestFirst =
+        messages.stream().sorted(Comparator.comparingInt(decoding::version).reversed()).toList();
+    Proposal joint = jointly(decoding, table, partitionFields, newestFirst);
     StructType columns = joint.columns;
-    Map<Message, String> reasons = new HashMap<>(joint.reasons);
+    Map<Message, Fault> faults = new HashMap<>(joint.faults);
     // A bad message may have outvoted a good one, or used up the limit, before it was found out.
     // The good one then fails in another way under the final columns. Short ones are tried first,
     // since a runaway is long.
-    Map<Message, String> now =
-        tryOut(decoding, columns, messages.stream().filter(reasons::containsKey).toList());
-    reasons.keySet().retainAll(now.keySet());
+    Map<Message, Fault> now =
+        tryOut(decoding, columns, messages.stream().filter(faults::containsKey).toList());
+    faults.keySet().retainAll(now.keySet());
     List<Message> doubtful =
         messages.stream()
-            .filter(message -> !Objects.equals(reasons.get(message), now.get(message)))
+            .filter(message -> !Objects.equals(faults.get(message), now.get(message)))
             .sorted(Comparator.comparingLong(Message::heapBytes))
             .limit(MAX_SECOND_CHANCES)
             .toList();
     for (Message message : doubtful) {
       Proposal alone = jointly(decoding, columns, partitionFields, List.of(message));
-      reasons.remove(message);
-      reasons.putAll(alone.reasons);
-      columns = alone.reasons.isEmpty() ? alone.columns : columns;
+      faults.remove(message);
+      faults.putAll(alone.faults);
+      columns = alone.faults.isEmpty() ? alone.columns : columns;
     }
-    return new Proposal(columns, reasons);
+    return new Proposal(columns, faults);
   }
 
   /** Surveys the messages, and again without those that fail under the columns that come of it. */
@@ -64,7 +66,7 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
       StructType table,
       Collection<String> partitionFields,
       List<Message> messages) {
-    Map<Message, String> reasons = new HashMap<>();
+    Map<Message, Fault> faults = new HashMap<>();
     while (true) {
       Survey survey = new Survey(table, partitionFields, decoding.limits(), decoding.hints());
       decoding
@@ -75,21 +77,21 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
       List<Message> surveyed = new ArrayList<>();
       for (Message message : messages) {
         try {
-          if (!reasons.containsKey(message)) {
+          if (!faults.containsKey(message)) {
             survey.add(decoding.shape(message, survey.total()));
             surveyed.add(message);
           }
         } catch (FirnException e) {
-          reasons.put(message, String.valueOf(e.getMessage()));
+          faults.put(message, Fault.of(e));
         }
       }
       decoding.metadata().forEach(column -> survey.addToEvery(column.column(), column.type()));
       StructType columns = survey.columns();
-      Map<Message, String> failed = tryOut(decoding, columns, surveyed);
+      Map<Message, Fault> failed = tryOut(decoding, columns, surveyed);
       if (failed.isEmpty()) {
-        return new Proposal(columns, reasons);
+        return new Proposal(columns, faults);
       }
-      reasons.putAll(failed);
+      faults.putAll(failed);
     }
   }
 
@@ -105,9 +107,9 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
     return Field.required(0, "", columns);
   }
 
-  private static Map<Message, String> tryOut(
+  private static Map<Message, Fault> tryOut(
       Decoding decoding, StructType columns, List<Message> messages) {
-    Map<Message, String> failed = new HashMap<>();
+    Map<Message, Fault> failed = new HashMap<>();
     StructVector row = new StructVector(columns.fields());
     RowSize size = new RowSize(decoding.maxRowBytes());
     Consumer<Message> appender = decoding.appender(CheckedColumn.root(columns, row, size));
@@ -115,7 +117,7 @@ public record Proposal(StructType columns, Map<Message, String> reasons) {
       try {
         appender.accept(message);
       } catch (FirnException e) {
-        failed.put(message, String.valueOf(e.getMessage()));
+        failed.put(message, Fault.of(e));
       }
       row.truncate(0);
       size.endRow();

@@ -1,12 +1,13 @@
 package dev.firn.internal.ingest.decode;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.ValueText;
 import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.vector.BoxedValues;
 import java.math.BigDecimal;
 import java.util.Base64;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
@@ -20,39 +21,58 @@ public final class Texts {
   private Texts() {}
 
   public static void append(CheckedColumn column, String text, Times times) {
-    try {
-      switch (column.type.kind()) {
-        case STRING -> column.appendString(text);
-        case TIMESTAMP, TIMESTAMPTZ, TIMESTAMP_NS, TIMESTAMPTZ_NS -> times.appendText(column, text);
-        case DATE, TIME, UUID ->
-            BoxedValues.append(column.vector(), column.type, parse(column, text));
-        case BINARY, FIXED -> column.appendBytes(Base64.getDecoder().decode(text));
-        case DECIMAL -> column.appendDecimal(number(text));
-        case FLOAT, DOUBLE -> {
-          if (!NON_FINITE.contains(text)) {
-            throw misfit(column, text, "it is text");
-          }
-          Numbers.append(column, Double.parseDouble(text));
+    switch (column.type.kind()) {
+      case STRING -> column.appendString(text);
+      case TIMESTAMP, TIMESTAMPTZ, TIMESTAMP_NS, TIMESTAMPTZ_NS -> times.appendText(column, text);
+      case TIME -> times.appendTimeOfDay(column, text);
+      case DATE, UUID -> BoxedValues.append(column.vector(), column.type, parse(column, text));
+      case BINARY, FIXED -> column.appendBytes(base64(column, text));
+      case DECIMAL ->
+          Numbers.append(
+              column,
+              number(text).orElseThrow(() -> misfit(column, text, "it is not a number")),
+              times);
+      case INT, LONG, FLOAT, DOUBLE -> {
+        if (!column.primitive().isFloatingPoint() || !NON_FINITE.contains(text)) {
+          // Of the columns for numbers, only a decimal takes them in quotes.
+          throw Misfits.needing(
+              number(text)
+                  .map(value -> Numbers.exactType(column.primitive(), value))
+                  .orElse(PrimitiveType.STRING),
+              column,
+              quoted(text),
+              "it is text");
         }
-        default -> throw misfit(column, text, "it is text");
+        Numbers.appendFloating(column, Double.parseDouble(text));
       }
+      default -> throw misfit(column, text, "it is text");
+    }
+  }
+
+  static Optional<BigDecimal> number(String text) {
+    try {
+      return text.length() > MAX_NUMBER_CHARS
+          ? Optional.empty()
+          : Optional.of(new BigDecimal(text));
+    } catch (NumberFormatException e) {
+      return Optional.empty();
+    }
+  }
+
+  static String quoted(String text) {
+    return '"' + text + '"';
+  }
+
+  static FirnException misfit(CheckedColumn column, String text, String cause) {
+    return Misfits.needingText(column, quoted(text), cause);
+  }
+
+  private static byte[] base64(CheckedColumn column, String text) {
+    try {
+      return Base64.getDecoder().decode(text);
     } catch (IllegalArgumentException e) {
-      throw misfit(
-          column,
-          text,
-          column.type.kind() == Type.Kind.DECIMAL ? "it is not a number" : "it is not in base64");
+      throw misfit(column, text, "it is not in base64");
     }
-  }
-
-  static BigDecimal number(String text) {
-    if (text.length() > MAX_NUMBER_CHARS) {
-      throw new NumberFormatException();
-    }
-    return new BigDecimal(text);
-  }
-
-  static FirnException misfit(CheckedColumn column, String text, String reason) {
-    return column.misfit('"' + text + '"', reason);
   }
 
   private static Object parse(CheckedColumn column, String text) {

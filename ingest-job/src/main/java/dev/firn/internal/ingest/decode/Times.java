@@ -10,6 +10,7 @@ import java.math.RoundingMode;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -89,15 +90,14 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     TimeText time = TimeText.parse(text);
     // Digits alone may be a date as well as an epoch number, and a stated unit says which.
     if (time == null || (unit != null && text.chars().allMatch(Character::isDigit))) {
-
-      try {
-        appendEpoch(column, Texts.number(text));
-      } catch (NumberFormatException e) {
-        throw Texts.misfit(
-            column,
-            text,
-            "it is no time, or none in a spelling that leaves no doubt, such as ISO 8601");
-      }
+      appendEpoch(
+          column,
+          Texts.number(text)
+              .orElseThrow(
+                  () ->
+                      column.misfit(
+                          Texts.quoted(text),
+                          "it is no time, or none in a spelling that leaves no doubt, such as ISO 8601")));
     } else if (time.zone().isEmpty()) {
       appendLocal(column, time.local());
     } else {
@@ -106,6 +106,19 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
           epochSecond(column, time.local(), zoneOf(column, text, time)),
           time.local().get(ChronoField.NANO_OF_SECOND));
     }
+  }
+
+  void appendTimeOfDay(CheckedColumn column, String text) {
+    long nanos;
+    try {
+      nanos = LocalTime.parse(text).toNanoOfDay();
+    } catch (DateTimeException e) {
+      throw Texts.misfit(column, text, "it is not spelled as one");
+    }
+    if (nanos % Micros.NANOS != 0 && !cutsNanos) {
+      throw tooFine(column, text);
+    }
+    column.appendTime(nanos / Micros.NANOS);
   }
 
   /** For a count of units since 1970 in UTC. */
@@ -148,9 +161,11 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
                         + " in "
                         + candidate.name().toLowerCase(Locale.ROOT))
             .collect(Collectors.joining(", or "));
-    throw column.misfit(
+    throw Misfits.advising(
+        "Set --time-unit to s, ms, us or ns",
+        column,
         value,
-        "its unit is unclear. It may be " + readings + ". Set --time-unit to s, ms, us or ns");
+        "its unit is unclear. It may be " + readings);
   }
 
   private void appendInstant(CheckedColumn column, long second, int nanos) {
@@ -160,9 +175,11 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     if (hasZone(column)) {
       append(column, second, nanos);
     } else if (zone == null) {
-      throw column.misfit(
+      throw Misfits.advising(
+          "Set --time-zone to that of its clock",
+          column,
           Instant.ofEpochSecond(second, nanos),
-          "the column has no time zone. Set --time-zone to that of its clock");
+          "the column has no time zone");
     } else {
       append(
           column,
@@ -175,8 +192,8 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
     if (!hasZone(column)) {
       append(column, time.toEpochSecond(ZoneOffset.UTC), time.get(ChronoField.NANO_OF_SECOND));
     } else if (zone == null) {
-      throw column.misfit(
-          time, "its time zone is unclear. Set --time-zone, such as UTC or Europe/Paris");
+      throw Misfits.advising(
+          "Set --time-zone, such as UTC or Europe/Paris", column, time, "its time zone is unclear");
     } else {
       append(column, epochSecond(column, time, zone), time.get(ChronoField.NANO_OF_SECOND));
     }
@@ -202,7 +219,7 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
           "clocks in "
               + in
               + (offsets.isEmpty() ? " skip that time" : " show that time twice")
-              + ". It needs an offset");
+              + ", so it needs an offset");
     }
     return time.toEpochSecond(offsets.get(0));
   }
@@ -222,7 +239,7 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
         return name.contains("/") ? ZoneId.of(name.replaceAll("[\\[\\]]", "")) : ZoneOffset.UTC;
       }
     } catch (DateTimeException e) {
-      throw Texts.misfit(column, text, "there is no time zone '" + name + "'");
+      throw column.misfit(Texts.quoted(text), "there is no time zone '" + name + "'");
     }
     // CST and IST, for instance, are the names of several zones.
     if (zone != null) {
@@ -232,10 +249,11 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
         }
       }
     }
-    throw Texts.misfit(
+    throw Misfits.advising(
+        "Set --time-zone to the region whose clocks show '" + name + "'",
         column,
-        text,
-        "its time zone is unclear. Set --time-zone to the region whose clocks show '" + name + "'");
+        Texts.quoted(text),
+        "its time zone is unclear");
   }
 
   private static boolean hasZone(CheckedColumn column) {
@@ -244,6 +262,7 @@ public record Times(@Nullable Unit unit, @Nullable ZoneId zone, boolean cutsNano
   }
 
   private static FirnException tooFine(CheckedColumn column, Object value) {
-    return column.misfit(value, "it has finer digits than the column. --cut-nanos drops them");
+    return Misfits.advising(
+        "Set --cut-nanos to drop them", column, value, "it has finer digits than the column");
   }
 }

@@ -23,13 +23,22 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * A file of JSON Lines, which one subtask reads.
+ * A file of JSON records, which one subtask reads.
  *
  * @param storageOptions reach it, if it is in S3
+ * @param retriesFor the table whose bad records the file has, as rows of a quarantine; or null
  */
-public record FileFeed(String location, Map<String, String> storageOptions) implements Feed {
+public record FileFeed(
+    String location, Map<String, String> storageOptions, @Nullable String retriesFor)
+    implements Feed {
+  private static final Logger LOG = LoggerFactory.getLogger(FileFeed.class);
+  private static final Position START = new Position(1, "");
+
   @Override
   public boolean isBounded() {
     return true;
@@ -47,14 +56,17 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
 
   @Override
   public void sample(Sample sample) throws IOException {
-    try (Lines lines = open()) {
-      for (Message line = lines.next(); line != null && !sample.isFull(); line = lines.next()) {
-        sample.offer(line);
+    try (FileRecords records = openAt(Map.of())) {
+      for (Message next; !sample.isFull() && (next = next(records)) != null; ) {
+        sample.offer(next);
+      }
+      if (sample.messages().isEmpty()) {
+        warnIfUnfinished(records);
       }
     }
   }
 
-  /** The reader checks the lines that it passes over. */
+  /** The reader checks the records that it passes over. */
   @Override
   public Resumption from(Map<Log, Position> recorded) {
     return new Resumption(Map.of(), Map.of());
@@ -70,32 +82,73 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
         .setParallelism(1);
   }
 
-  private Log log() {
-    return new Log(location, 0);
-  }
-
-  private Lines open() throws IOException {
-    return new Lines(AnyStorage.with(storageOptions), log());
-  }
-
-  /** Passes over the lines that the table has, which must still be the same. */
-  Lines openAt(Position start) throws IOException {
-    Lines lines = open();
-    long passed = 1;
-    while (passed < start.offset() && lines.next() != null) {
-      passed++;
+  /**
+   * Passes over the records that the table has, which must still be the same. A file goes on in the
+   * form in which the table has its start.
+   */
+  FileRecords openAt(Map<Log, Position> recorded) throws IOException {
+    Log log =
+        logs().stream()
+            .filter(form -> recorded.getOrDefault(form, START).offset() > START.offset())
+            .findFirst()
+            .orElse(null);
+    FileRecords records = open(log != null ? log : detect());
+    if (log != null) {
+      try {
+        skip(records, recorded.getOrDefault(log, START));
+      } catch (IOException | RuntimeException e) {
+        records.close();
+        throw e;
+      }
     }
-    if (passed < start.offset()
-        || !(start.identity().isEmpty() || lines.position().equals(start))) {
-      lines.close();
+    return records;
+  }
+
+  @Nullable Message next(FileRecords records) throws IOException {
+    Message next = records.next();
+    return next == null || retriesFor == null ? next : QuarantineRows.message(next, retriesFor);
+  }
+
+  static void warnIfUnfinished(FileRecords records) {
+    if (records.isUnfinished()) {
+      LOG.warn(
+          "The file ends before {} does, so that is left for the next run. If the file is complete, correct or remove its end",
+          records.log().at(records.position().offset()));
+    }
+  }
+
+  private List<Log> logs() {
+    return List.of(Log.ofLines(location), Log.ofArray(location));
+  }
+
+  private Log detect() throws IOException {
+    try (Lines lines = new Lines(text(), RecordText.HEAD_BYTES)) {
+      return ArrayRecords.isArray(lines) ? Log.ofArray(location) : Log.ofLines(location);
+    }
+  }
+
+  private FileRecords open(Log log) throws IOException {
+    return log.equals(Log.ofArray(location))
+        ? new ArrayRecords(log, text(), RecordText.MAX_BYTES)
+        : new ObjectRecords(log, text(), RecordText.MAX_BYTES);
+  }
+
+  private FileText text() throws IOException {
+    return new FileText(AnyStorage.with(storageOptions), location);
+  }
+
+  private void skip(FileRecords records, Position start) throws IOException {
+    records.skipTo(start.offset());
+    Position reached = records.position();
+    if (reached.offset() != start.offset()
+        || !(start.identity().isEmpty() || start.identity().equals(reached.identity()))) {
       throw new Refusal(
           "The table has the first "
               + (start.offset() - 1)
-              + " lines of "
+              + (records instanceof ArrayRecords ? " records of " : " lines of ")
               + location
-              + ", and they have changed since. Under another name it would be a new file, of which every line is loaded");
+              + ", and they have changed since. Put the records that the table lacks into a file of another name");
     }
-    return lines;
   }
 
   private record FileSource(FileFeed feed, Tables tables) implements StatelessSource {
@@ -109,20 +162,20 @@ public record FileFeed(String location, Map<String, String> storageOptions) impl
         SplitEnumeratorContext<Assignment> context) {
       return new Enumerator(
           context,
-          () ->
-              new Enumerator.Found(
-                  List.of(
-                      new Assignment(
-                          feed.log(),
-                          tables.resume().getOrDefault(feed.log(), new Position(1, "")),
-                          null)),
-                  Map.of()),
+          () -> {
+            Map<Log, Position> recorded = tables.resume();
+            return new Enumerator.Found(
+                feed.logs().stream()
+                    .map(log -> new Assignment(log, recorded.getOrDefault(log, START), null))
+                    .toList(),
+                Map.of());
+          },
           null);
     }
 
     @Override
     public SourceReader<Event, Assignment> createReader(SourceReaderContext context) {
-      return new LineReader(feed);
+      return new FileSourceReader(feed);
     }
   }
 }

@@ -1,174 +1,153 @@
 package dev.firn.internal.ingest.feed;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import dev.firn.FirnException;
-import dev.firn.internal.ingest.message.Log;
-import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.storage.InputFile;
-import dev.firn.internal.storage.Storage;
-import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.zip.CRC32C;
-import java.util.zip.GZIPInputStream;
-import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** The lines of a file, which may be gzipped or in UTF-16, with a checksum of those so far. */
+/** The lines of a file, with a checksum of those so far. A line ends at LF, CRLF or CR. */
 final class Lines implements Closeable {
-  private static final int BUFFER_BYTES = 1 << 20;
+  private static final int BUFFER_BYTES = 1 << 16;
 
-  /** A line is copied several times on its way into a file. */
-  private static final long MAX_LINE_BYTES =
-      Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 32);
-
-  private final Log log;
-  private final InputFile file;
-  private final InputStream in;
+  private final FileText in;
+  private final int maxBytes;
   private final CRC32C checksum = new CRC32C();
+  private final Deque<Line> ahead = new ArrayDeque<>();
   private byte[] buffer = new byte[BUFFER_BYTES];
   private int start;
   private int end;
   private boolean afterReturn;
   private long number = 1;
+  private long takenChecksum;
 
-  Lines(Storage storage, Log log) throws IOException {
-    this.log = log;
-    file = storage.open(log.topic());
-    try {
-      InputStream raw = new BufferedInputStream(stream(file));
-      InputStream plain =
-          firstBytes(raw) == 0x1f8b
-              ? new BufferedInputStream(new GZIPInputStream(raw, 1 << 16))
-              : raw;
-      int mark = firstBytes(plain);
-      in =
-          mark == 0xfffe || mark == 0xfeff
-              ? ReaderInputStream.builder()
-                  .setReader(new InputStreamReader(plain, StandardCharsets.UTF_16.newDecoder()))
-                  .setCharset(UTF_8)
-                  .get()
-              : plain;
-    } catch (IOException e) {
-      file.close();
-      throw unreadable(e);
-    }
+  /** Of a line that is longer than the limit, only the start is kept. */
+  Lines(FileText in, int maxBytes) {
+    this.in = in;
+    this.maxBytes = maxBytes;
   }
 
   /** That of the next line. */
-  Position position() {
-    return new Position(number, Long.toHexString(checksum.getValue()));
+  long number() {
+    return number;
   }
 
-  /** Null at the end. A line ends at LF, CRLF or CR. */
-  @Nullable Message next() throws IOException {
-    if (afterReturn && (start < end || fill()) && buffer[start] == '\n') {
-      start++;
-    }
-    int length = 0;
-    do {
-      while (start + length < end
-          && buffer[start + length] != '\n'
-          && buffer[start + length] != '\r') {
-        length++;
+  long checksum() {
+    return takenChecksum;
+  }
+
+  /** The next line, which stays the next. Null at the end. */
+  @Nullable Line peek() {
+    return ahead.isEmpty() ? readAhead() : ahead.getFirst();
+  }
+
+  /** The line that follows this many more that are not blank, and is not blank itself. */
+  @Nullable Line peekText(int skipped) {
+    int seen = 0;
+    for (Line line : ahead) {
+      if (!line.isBlank() && seen++ == skipped) {
+        return line;
       }
-    } while (start + length == end && fill());
-    if (start == end) {
-      return null;
     }
-    byte[] line = Arrays.copyOfRange(buffer, start, start + length);
-    afterReturn = start + length < end && buffer[start + length] == '\r';
-    start = Math.min(end, start + length + 1);
-    checksum.update(line);
-    checksum.update('\n');
-    return Message.line(log, number++, line);
+    for (Line line = readAhead(); line != null; line = readAhead()) {
+      if (!line.isBlank() && seen++ == skipped) {
+        return line;
+      }
+    }
+    return null;
+  }
+
+  Line take() {
+    Line line = requireNonNull(peek());
+    ahead.removeFirst();
+    number++;
+    takenChecksum = line.checksum();
+    return line;
   }
 
   @Override
   public void close() throws IOException {
-    try (file) {
-      in.close();
+    in.close();
+  }
+
+  private @Nullable Line readAhead() {
+    if (afterReturn && (start < end || fill()) && buffer[start] == '\n') {
+      start++;
     }
+    byte[] head = null;
+    long dropped = 0;
+    byte last = 0;
+    int length = lineLength(0);
+    while (start + length == end) {
+      if (length > maxBytes) {
+        head = head != null ? head : head();
+        last = pass(length, last);
+        dropped += length;
+        length = 0;
+      }
+      if (!fill()) {
+        break;
+      }
+      length = lineLength(length);
+    }
+    if (start == end && head == null) {
+      return null;
+    }
+    byte[] text =
+        head != null
+            ? head
+            : length > maxBytes ? head() : Arrays.copyOfRange(buffer, start, start + length);
+    last = pass(length, last);
+    checksum.update('\n');
+    boolean isEnded = start < end;
+    afterReturn = isEnded && buffer[start++] == '\r';
+    int first = FileText.markLength(text, text.length);
+    while (first < text.length && Line.isBlank(text[first])) {
+      first++;
+    }
+    Line line = new Line(text, dropped + length, first, last, isEnded, checksum.getValue());
+    ahead.addLast(line);
+    return line;
+  }
+
+  private int lineLength(int known) {
+    int at = start + known;
+    while (at < end && buffer[at] != '\n' && buffer[at] != '\r') {
+      at++;
+    }
+    return at - start;
+  }
+
+  private byte[] head() {
+    return Arrays.copyOfRange(buffer, start, start + Math.min(maxBytes, RecordText.HEAD_BYTES));
+  }
+
+  /** Passes over some bytes of a line, and returns its last character so far that is not blank. */
+  private byte pass(int length, byte lastBefore) {
+    checksum.update(buffer, start, length);
+    int last = start + length - 1;
+    while (last >= start && Line.isBlank(buffer[last])) {
+      last--;
+    }
+    byte found = last >= start ? buffer[last] : lastBefore;
+    start += length;
+    return found;
   }
 
   private boolean fill() {
-    if (end - start >= MAX_LINE_BYTES) {
-      throw new Refusal(
-          "Cannot ingest "
-              + log.at(number)
-              + ", which is longer than the "
-              + (MAX_LINE_BYTES >> 20)
-              + " MB that fit this heap. Check that the file has one record to a line");
-    }
     if (start > 0) {
       System.arraycopy(buffer, start, buffer, 0, end - start);
       end -= start;
       start = 0;
     } else if (end == buffer.length) {
-      buffer = Arrays.copyOf(buffer, 2 * buffer.length);
+      buffer = Arrays.copyOf(buffer, Math.min(2 * buffer.length, maxBytes + BUFFER_BYTES));
     }
-    try {
-      int count = in.read(buffer, end, buffer.length - end);
-      end += Math.max(0, count);
-      return count >= 0;
-    } catch (IOException e) {
-      throw unreadable(e);
-    }
-  }
-
-  private FirnException unreadable(IOException cause) {
-    return new FirnException(
-        "Cannot read "
-            + log
-            + " from line "
-            + number
-            + " on: "
-            + (cause instanceof CharacterCodingException ? "it is not valid UTF-16" : cause),
-        cause);
-  }
-
-  private static int firstBytes(InputStream in) throws IOException {
-    in.mark(2);
-    int bytes = in.read() << 8 | in.read();
-    in.reset();
-    return bytes;
-  }
-
-  private static InputStream stream(InputFile file) throws IOException {
-    long length = file.length();
-    return new InputStream() {
-      private long position;
-
-      @Override
-      public int read() throws IOException {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-      }
-
-      @Override
-      public int read(byte[] bytes, int offset, int wanted) throws IOException {
-        int count = Math.min(wanted, available());
-        if (count == 0) {
-          return wanted == 0 ? 0 : -1;
-        }
-        file.readFully(position, bytes, offset, count);
-        position += count;
-        return count;
-      }
-
-      /** A gzip stream looks for a further member only if this says that there is more. */
-      @Override
-      public int available() {
-        return (int) Math.min(BUFFER_BYTES, length - position);
-      }
-    };
+    int count = in.read(buffer, end, buffer.length - end);
+    end += Math.max(0, count);
+    return count >= 0;
   }
 }

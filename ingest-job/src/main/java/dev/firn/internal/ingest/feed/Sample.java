@@ -25,7 +25,8 @@ public final class Sample {
   void offer(Message message) {
     if (!isTombstone.test(message)) {
       messages.add(message);
-      bytes += message.heapBytes();
+      // One huge record, which is likely a bad one, must not be the whole sample.
+      bytes += Math.min(message.heapBytes(), MAX_BYTES / 4);
     }
   }
 

@@ -70,25 +70,39 @@ final class FeedFlags {
   @Option(
       names = "--file",
       paramLabel = "F",
-      description = "Instead of topics, read a file of JSON Lines, and end.")
+      description = "Instead of topics, read a file of JSON lines, objects or one array, and end.")
   @Nullable String file;
 
+  @Option(
+      names = "--retry",
+      paramLabel = "F",
+      description =
+          "Instead of topics, read rows of a quarantine that firn scan has printed, and end.")
+  @Nullable String retry;
+
   Feed feed(TableAddress table) throws IOException {
-    if ((file == null) == (topics.isEmpty() && pattern == null)) {
-      throw new FirnException("Name either topics, with --topic or --topic-pattern, or a --file");
+    boolean hasTopics = !topics.isEmpty() || pattern != null;
+    if ((hasTopics ? 1 : 0) + (file == null ? 0 : 1) + (retry == null ? 0 : 1) != 1) {
+      throw new FirnException(
+          "Name either topics, with --topic or --topic-pattern, or a --file, or a file to --retry");
     }
-    if (file == null) {
+    String location = file != null ? file : retry;
+    if (location == null) {
       return new KafkaFeed(Topics.of(topics, pattern, kafkaProperties()), startTime(), once);
     }
-    if (servers != null || config != null || !properties.isEmpty() || start != null) {
+    // A retry may need the Kafka properties that sign in to a schema registry.
+    if (file != null
+        && (servers != null || config != null || !properties.isEmpty() || start != null)) {
       throw new FirnException("--file takes none of the flags for Kafka");
     }
-    if (file.isBlank()) {
-      throw new FirnException("--file is empty");
+    if (location.isBlank()) {
+      throw new FirnException((file != null ? "--file" : "--retry") + " is empty");
     }
     Map<String, String> storage = new HashMap<>(table.catalog().asMap());
     storage.keySet().retainAll(S3Settings.NAMES);
-    FileFeed feed = new FileFeed(Locations.normalize(file), storage);
+    FileFeed feed =
+        new FileFeed(
+            Locations.normalize(location), storage, retry == null ? null : table.toString());
     feed.check();
     return feed;
   }

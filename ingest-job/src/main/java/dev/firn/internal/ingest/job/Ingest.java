@@ -70,7 +70,7 @@ public final class Ingest {
     SinkPlan sink = sinkOptions.plan(address, main.metadata(), main.metadata().schema());
     Tables tables =
         new Tables(
-            flags.name,
+            flags.name(),
             address,
             sink.tableUuid(),
             sink.commit().retryPolicy(),

@@ -25,6 +25,7 @@ public final class IngestFlags {
           "commit-timeout",
           "compression-codec",
           "compression-level",
+          "max-partitions",
           "max-spill-size",
           "record-watermark",
           "target-file-size-bytes",
@@ -106,8 +107,9 @@ public final class IngestFlags {
   @Option(
       names = "--name",
       paramLabel = "NAME",
-      description = "Under which the table keeps this job's offsets. Default: default.")
-  String name = "default";
+      description =
+          "Under which the table keeps this job's offsets. Default: default, or retry with --retry.")
+  @Nullable String name;
 
   @Option(
       names = "--accept-loss",
@@ -121,8 +123,13 @@ public final class IngestFlags {
       description = "Read again what a rollback has removed. The refusal names the snapshot.")
   @Nullable Long acceptedReplay;
 
+  /** A retry runs beside the job whose records it has. */
+  String name() {
+    return requireNonNullElse(name, feed.retry == null ? "default" : "retry");
+  }
+
   void check() {
-    if (!name.matches("[A-Za-z0-9_-]{1,100}")) {
+    if (!name().matches("[A-Za-z0-9_-]{1,100}")) {
       throw new FirnException("--name must be letters, digits, - and _, not '" + name + "'");
     }
     if (interval != null && interval.toMillis() < 10) {
@@ -132,7 +139,7 @@ public final class IngestFlags {
       throw new FirnException("--parallelism must be at least 1");
     }
     if (feed.file != null && records.isAvro()) {
-      throw new FirnException("--file reads JSON Lines, not Avro");
+      throw new FirnException("--file reads JSON, not Avro");
     }
     for (String key : givenSinkOptions.keySet()) {
       if (!SINK_OPTIONS.contains(key) && !key.startsWith(SinkOptions.SNAPSHOT_PROPERTY)) {
@@ -152,7 +159,8 @@ public final class IngestFlags {
     return records.decoding(
         requireNonNullElse(partitioning, ""),
         Optional.ofNullable(eventTime),
-        feed.kafkaProperties());
+        feed.kafkaProperties(),
+        !noEvolution);
   }
 
   Map<String, String> sinkOptions(Decoding decoding) {

@@ -1,10 +1,14 @@
 package dev.firn.internal.ingest.job;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.FirnException;
+import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.KnownProperties;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Proposal;
+import dev.firn.internal.ingest.decode.Reasons;
 import dev.firn.internal.ingest.feed.Feed;
 import dev.firn.internal.ingest.feed.Sample;
 import dev.firn.internal.ingest.message.Message;
@@ -16,8 +20,11 @@ import dev.firn.internal.table.TableAddress;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -29,48 +36,58 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
 
   Table create(TableAddress address) throws IOException {
     KnownProperties.check(new TableProperties(flags.tableProperties));
-    StructType columns = columns();
+    Reasons reasons = new Reasons(address, StructType.of(), Set.of(), decoding.hints());
+    Proposal proposal = propose(reasons);
+    StructType columns = proposal.numbered(StructType.of(), 0);
     decoding.check(columns, false);
     if (flags.eventTime != null) {
       Schema.of(columns).resolve(flags.eventTime);
     }
     Table table =
         new Declaration(columns, flags.partitioning, flags.tableProperties).create(address);
+    if (decoding.hasUnsavedProperties(table.metadata())) {
+      CommitLoop.commit(table, decoding::saveProperties);
+    }
     progress.accept("Created " + address + " with the columns");
     table.metadata().schema().columns().stream()
         .filter(column -> !(column.type() instanceof StructType))
         .forEach(column -> progress.accept("  " + column.name() + " " + column.type()));
-    decoding
-        .hints()
-        .check(columns)
-        .forEach(
-            name ->
-                progress.accept("No record so far has a value for the --column '" + name + "'"));
+    for (String name : decoding.hints().check(columns)) {
+      progress.accept(
+          firstFault(proposal, name, reasons)
+              .map(
+                  first ->
+                      "No value so far of the --column '"
+                          + name
+                          + "' can be stored. The first is in "
+                          + first)
+              .orElse("No good record so far has a value for the --column '" + name + "'"));
+    }
     return table;
   }
 
-  private StructType columns() throws IOException {
+  private Proposal propose(Reasons reasons) throws IOException {
     StructType none = StructType.of();
     if (decoding.format().statedShape().isPresent()) {
-      return Proposal.of(decoding, none, List.of(), List.of()).numbered(none, 0);
+      return Proposal.of(decoding, none, List.of(), List.of());
     }
     for (boolean first = true; ; first = false) {
       Sample sample = new Sample(decoding::isTombstone);
       feed.sample(sample);
       List<Message> messages = sample.messages();
       Proposal proposal = Proposal.of(decoding, none, List.of(), messages);
-      if (!messages.isEmpty() && proposal.reasons().size() == messages.size()) {
+      if (!messages.isEmpty() && proposal.faults().size() == messages.size()) {
         throw new FirnException(
             "Cannot create the table, since none of the "
                 + messages.size()
                 + " records in the sample can be stored. The first is "
                 + messages.get(0).log().at(messages.get(0).offset())
                 + ": "
-                + proposal.reasons().get(messages.get(0)));
+                + reasons.explain(requireNonNull(proposal.faults().get(messages.get(0)))));
       }
       if (proposal.columns().fields().size() > decoding.metadata().size()) {
-        checkTimes(proposal, messages);
-        return proposal.numbered(none, 0);
+        checkTimes(proposal, reasons);
+        return proposal;
       }
       if (feed.isBounded()) {
         throw new FirnException(
@@ -84,23 +101,33 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
   }
 
   /** The records that lack the event time may be all that fit, and say nothing of the cause. */
-  private void checkTimes(Proposal proposal, List<Message> messages) {
+  private void checkTimes(Proposal proposal, Reasons reasons) {
     Set<String> names =
         proposal.columns().columns().stream()
             .map(column -> column.name().toLowerCase(Locale.ROOT))
             .collect(Collectors.toSet());
     for (String time : decoding.hints().times()) {
-      for (Message message : names.contains(time) ? List.<Message>of() : messages) {
-        String reason = proposal.reasons().getOrDefault(message, "");
-        if (reason.toLowerCase(Locale.ROOT).startsWith("column '" + time + "'")) {
-          throw new FirnException(
-              "Cannot create the table, since no event time in the sample can be stored. The first is in "
-                  + message.log().at(message.offset())
-                  + ": "
-                  + reason);
-        }
+      Optional<String> first = firstFault(proposal, time, reasons);
+      if (!names.contains(time) && first.isPresent()) {
+        throw new FirnException(
+            "Cannot create the table, since no event time in the sample can be stored. The first is in "
+                + first.get());
       }
     }
+  }
+
+  /** Where a value of a column first made its record bad, and why. */
+  private static Optional<String> firstFault(Proposal proposal, String column, Reasons reasons) {
+    return proposal.faults().entrySet().stream()
+        .filter(fault -> fault.getValue().isOf(column))
+        .min(
+            Map.Entry.comparingByKey(
+                Comparator.comparing(Message::log).thenComparingLong(Message::offset)))
+        .map(
+            fault ->
+                fault.getKey().log().at(fault.getKey().offset())
+                    + ": "
+                    + reasons.explain(fault.getValue()));
   }
 
   private static void pause() throws InterruptedIOException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.avro.AvroFormat;
+import dev.firn.internal.ingest.avro.AvroRules;
 import dev.firn.internal.ingest.avro.Registry;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Format;
@@ -95,7 +96,10 @@ final class RecordFlags {
   }
 
   Decoding decoding(
-      String partitioning, Optional<String> eventTime, Map<String, String> kafkaProperties) {
+      String partitioning,
+      Optional<String> eventTime,
+      Map<String, String> kafkaProperties,
+      boolean evolves) {
     if (maxColumns < 1 || maxDepth < 1 || maxDepth > MAX_DEPTH) {
       throw new FirnException(
           "--max-columns must be at least 1, and --max-depth from 1 to " + MAX_DEPTH);
@@ -116,8 +120,7 @@ final class RecordFlags {
                     : AvroFormat.parse(
                         TextFile.read(avroSchema, "Avro schema"), avroSchema.toString()),
                 registry == null ? null : new Registry(registry, kafkaProperties),
-                limits,
-                times)
+                new AvroRules(limits, hints, times, evolves))
             : new JsonFormat(limits, hints, times);
     return new Decoding(format, metadata.stream().distinct().toList(), limits, hints, times);
   }

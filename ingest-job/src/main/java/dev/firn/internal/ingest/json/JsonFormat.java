@@ -12,6 +12,7 @@ import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.decode.Format;
 import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.shape.Hints;
 import dev.firn.internal.ingest.shape.Limits;
 import dev.firn.internal.ingest.shape.Shape;
@@ -132,8 +133,9 @@ public final class JsonFormat implements Format {
     } catch (CharacterCodingException e) {
       throw new FirnException("It is not valid UTF-16", e);
     }
-    throw new FirnException(
-        "It is not valid UTF-8" + (value[0] == 0 ? ". If it is Avro, set --schema-registry" : ""));
+    throw value[0] == 0
+        ? new BadRecord("It is not valid UTF-8", "If it is Avro, set --schema-registry")
+        : new FirnException("It is not valid UTF-8");
   }
 
   /** After any byte-order mark. */

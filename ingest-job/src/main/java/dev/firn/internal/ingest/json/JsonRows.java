@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
 import dev.firn.internal.ingest.decode.Members;
+import dev.firn.internal.ingest.decode.Misfits;
 import dev.firn.internal.ingest.decode.Numbers;
 import dev.firn.internal.ingest.decode.Texts;
 import dev.firn.internal.ingest.decode.Times;
@@ -15,7 +16,6 @@ import dev.firn.internal.schema.Type;
 import dev.firn.internal.schema.ValueText;
 import dev.firn.internal.sink.input.CheckedColumn;
 import java.io.IOException;
-import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
@@ -84,7 +84,7 @@ final class JsonRows {
     } else if (node.takesAll) {
       verbatim(column, in, token);
     } else if (token.isNumeric()) {
-      number(node, in, token);
+      JsonNumbers.append(column, in, times);
     } else if (token.isBoolean() && node.kind == Type.Kind.BOOLEAN) {
       column.appendInt(token == JsonToken.VALUE_TRUE ? 1 : 0);
     } else if (token == JsonToken.START_OBJECT && node.kind == Type.Kind.STRUCT) {
@@ -94,11 +94,11 @@ final class JsonRows {
     } else if (token == JsonToken.START_OBJECT && node.kind == Type.Kind.MAP) {
       map(node, in);
     } else if (token.isBoolean()) {
-      throw column.misfit(in.getText(), "it is a boolean");
+      throw Misfits.needingText(column, in.getText(), "it is a boolean");
     } else {
       throw token == JsonToken.START_ARRAY
-          ? column.misfit("[...]", "it is an array")
-          : column.misfit("{...}", "it is an object");
+          ? Misfits.needingText(column, "[...]", "it is an array")
+          : Misfits.needingText(column, "{...}", "it is an object");
     }
   }
 
@@ -130,13 +130,7 @@ final class JsonRows {
       }
       previous = children[position];
       members.checkFirst(position);
-      JsonToken token = in.currentToken();
-      if (token == JsonToken.VALUE_NUMBER_FLOAT
-          && members.fractionsOf(position) != position
-          && isFraction(in)) {
-        position = members.fractionsOf(position);
-      }
-      value(children[position], in, token);
+      value(children[position], in, in.currentToken());
       set++;
     }
     members.end(set);
@@ -171,7 +165,11 @@ final class JsonRows {
       node.column.extendCollection();
       CheckedColumn keyColumn = node.children[0].column;
       if (keyColumn.type.kind() == Type.Kind.INT || keyColumn.type.kind() == Type.Kind.LONG) {
-        Numbers.append(keyColumn, (Long) ValueText.parse(PrimitiveType.LONG, key), times);
+        long number = (Long) ValueText.parse(PrimitiveType.LONG, key);
+        if (!key.equals(Long.toString(number)) && !keys.add(Long.toString(number))) {
+          throw node.column.misfit("{...}", "it has the key '" + number + "' twice");
+        }
+        Numbers.append(keyColumn, number, times);
       } else {
         Texts.append(keyColumn, key, times);
       }
@@ -200,37 +198,6 @@ final class JsonRows {
     } else {
       node.column.appendString(in.getText());
     }
-  }
-
-  private void number(Node node, JsonParser in, JsonToken token) throws IOException {
-    if (token == JsonToken.VALUE_NUMBER_INT
-        && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
-      Numbers.append(node.column, in.getLongValue(), times);
-    } else if (node.kind == Type.Kind.DOUBLE || node.kind == Type.Kind.FLOAT) {
-      Numbers.append(node.column, floatingPoint(node.column, in, token));
-    } else if (in.isNaN()) {
-      throw node.column.misfit(in.getText(), "it is not a finite number");
-    } else {
-      Numbers.append(node.column, in.getDecimalValue(), times);
-    }
-  }
-
-  /** A fraction means the nearest double, but a whole number means all its digits. */
-  private static double floatingPoint(CheckedColumn column, JsonParser in, JsonToken token)
-      throws IOException {
-    double value = in.getDoubleValue();
-    if (Double.isInfinite(value) && !in.getText().contains("I")) {
-      throw column.misfit(in.getText(), "it is out of range");
-    }
-    if (token == JsonToken.VALUE_NUMBER_INT
-        && BigDecimal.valueOf(value).compareTo(new BigDecimal(in.getText())) != 0) {
-      throw column.misfit(in.getText(), "it would have to be rounded");
-    }
-    return value;
-  }
-
-  static boolean isFraction(JsonParser in) throws IOException {
-    return in.isNaN() || !Numbers.isWhole(new BigDecimal(in.getText()));
   }
 
   private void verbatim(CheckedColumn column, JsonParser in, JsonToken token) throws IOException {

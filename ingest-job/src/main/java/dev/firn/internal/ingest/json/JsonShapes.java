@@ -3,6 +3,7 @@ package dev.firn.internal.ingest.json;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.firn.internal.ingest.decode.Numbers;
+import dev.firn.internal.ingest.shape.Digits;
 import dev.firn.internal.ingest.shape.Hints;
 import dev.firn.internal.ingest.shape.Shape;
 import dev.firn.internal.schema.MapType;
@@ -14,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Notes what a JSON record holds. Only samples and records that did not fit come this way. */
 record JsonShapes(JsonParser in, Hints hints) {
-  private static final int MAX_DIGITS = 38;
-
   /** Reads the parser's value. The table's shape is null for a place that no record has had. */
   void read(Shape shape, @Nullable Shape table) throws IOException {
     JsonToken token = in.currentToken();
@@ -62,27 +61,25 @@ record JsonShapes(JsonParser in, Hints hints) {
 
   private void number(Shape shape, @Nullable Type known) throws IOException {
     Type.Kind kind = known == null ? Type.Kind.UNKNOWN : known.kind();
-    boolean spelledWhole = in.currentToken() == JsonToken.VALUE_NUMBER_INT;
-    if (kind == Type.Kind.FLOAT) {
-      shape.note(
-          Numbers.fitsFloat(in.getDoubleValue()) ? PrimitiveType.FLOAT : PrimitiveType.DOUBLE);
-    } else if (spelledWhole
-        && kind != Type.Kind.DECIMAL
-        && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
+    if (in.isNaN()) {
+      shape.note(kind == Type.Kind.FLOAT ? PrimitiveType.FLOAT : PrimitiveType.DOUBLE);
+    } else if (kind == Type.Kind.FLOAT) {
+      boolean fits =
+          JsonNumbers.isLong(in)
+              ? Numbers.fitsFloat(in.getLongValue())
+              : Numbers.fitsFloat(in.getDecimalValue());
+      shape.note(fits ? PrimitiveType.FLOAT : PrimitiveType.DOUBLE);
+    } else if (kind == Type.Kind.DECIMAL) {
+      long digits = Math.max(1, Digits.of(in.getDecimalValue()).whole());
+      shape.note(PrimitiveType.decimal((int) Math.min(digits, Digits.MAX), 0));
+    } else if (JsonNumbers.isLong(in)) {
       shape.noteWhole(in.getLongValue());
-    } else if (in.isNaN()) {
-      shape.note(PrimitiveType.DOUBLE);
-    } else if (spelledWhole || kind == Type.Kind.DECIMAL) {
-      BigDecimal value = in.getDecimalValue();
-      long digits = Math.max(1, (long) value.precision() - value.scale());
-      shape.note(
-          digits > MAX_DIGITS ? PrimitiveType.DOUBLE : PrimitiveType.decimal((int) digits, 0));
-    } else if (Math.abs(in.getDoubleValue()) < 0x1p63
-        && in.getDoubleValue() % 1 == 0
-        && !JsonRows.isFraction(in)) {
-      shape.noteWholeWithPoint((long) in.getDoubleValue());
     } else {
-      shape.note(PrimitiveType.DOUBLE);
+      BigDecimal value = new BigDecimal(in.getText());
+      shape.noteNumber(
+          value,
+          in.currentToken() == JsonToken.VALUE_NUMBER_INT,
+          JsonNumbers.isPlainlyDouble(in) || Numbers.fitsDouble(value, in.getDoubleValue()));
     }
   }
 }

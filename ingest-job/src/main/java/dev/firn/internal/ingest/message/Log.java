@@ -5,10 +5,20 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.util.Comparator;
 
-/** A partition of a topic. A file is partition 0 of its location, with line numbers as offsets. */
+/** A partition of a topic. A file counts as a topic that is named by its location. */
 public record Log(String topic, int partition) implements Comparable<Log> {
   private static final Comparator<Log> ORDER =
       Comparator.comparing(Log::topic).thenComparingInt(Log::partition);
+
+  /** A file whose offsets are the numbers of lines. */
+  public static Log ofLines(String location) {
+    return new Log(location, 0);
+  }
+
+  /** A file that is one array, whose offsets are the numbers of its elements. */
+  public static Log ofArray(String location) {
+    return new Log(location, 1);
+  }
 
   /** No topic has a slash in its name. */
   public boolean isFile() {
@@ -17,7 +27,9 @@ public record Log(String topic, int partition) implements Comparable<Log> {
 
   /** Names a message for people. */
   public String at(long offset) {
-    return isFile() ? "line " + offset + " of " + topic : this + ", offset " + offset;
+    return isFile()
+        ? (partition == 0 ? "line " : "record ") + offset + " of " + topic
+        : this + ", offset " + offset;
   }
 
   @Override

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  * A record as it was read.
  *
  * @param timestampMillis negative if there is none
+ * @param valueBytes more than the value has, if only its start could be kept
+ * @param isRetried whether it comes from a quarantine, so that its log is not being read
  */
 @SuppressWarnings(
     "ArrayRecordComponent") // The bytes are the reader's, and equal only to themselves.
@@ -18,7 +20,9 @@ public record Message(
     long timestampMillis,
     byte @Nullable [] key,
     byte @Nullable [] value,
-    Iterable<Header> headers)
+    Iterable<Header> headers,
+    long valueBytes,
+    boolean isRetried)
     implements Event {
   public static Message of(ConsumerRecord<byte[], byte[]> record) {
     return new Message(
@@ -27,11 +31,32 @@ public record Message(
         record.timestamp(),
         record.key(),
         record.value(),
-        record.headers());
+        record.headers(),
+        record.value() == null ? 0 : record.value().length,
+        false);
   }
 
   public static Message line(Log file, long number, byte[] text) {
-    return new Message(file, number, -1, null, text, List.of());
+    return cut(file, number, text, text.length);
+  }
+
+  /** For a record of a file, of which the heap may have taken only the start. */
+  public static Message cut(Log file, long number, byte[] start, long length) {
+    return new Message(file, number, -1, null, start, List.of(), length, false);
+  }
+
+  public static Message retried(
+      Log log,
+      long offset,
+      long timestampMillis,
+      byte @Nullable [] key,
+      byte[] value,
+      List<Header> headers) {
+    return new Message(log, offset, timestampMillis, key, value, headers, value.length, true);
+  }
+
+  public boolean isCut() {
+    return value != null && value.length != valueBytes;
   }
 
   /** About the heap that it holds. */

@@ -12,21 +12,17 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
 /**
  * Chooses the columns for a shape. Where records disagree on what a new field is, most of them win.
- *
- * @param isTaken whether a dotted name is in use
  */
-record Columns(Hints hints, Predicate<String> isTaken) {
+record Columns(Hints hints) {
   /** So many whole numbers without a fraction among them are taken for integers. */
   private static final int MANY = 1_000;
 
-  private static final long GREATEST_EXACT_DOUBLE = 1L << 53;
   private static final Pattern ID =
       Pattern.compile("(?s)((?i:(.*[^a-z])?ids?)|.*[a-z\\d]I[dD]s?)(\\.element)*");
 
@@ -42,16 +38,8 @@ record Columns(Hints hints, Predicate<String> isTaken) {
         continue;
       }
       Field field = field(member, true, isNew);
-      boolean hasFractions =
-          Widening.isWhole(field.type())
-              && member.types.keySet().stream().anyMatch(PrimitiveType::isFloatingPoint);
-      fields.add(hasFractions || member.seen < shape.objects ? field.withRequired(false) : field);
-      if (hasFractions && hints.declared(member.path()) == null) {
-        Field beside = Fractions.beside(field);
-        if (!isTaken.test(Shape.path(shape.path(), beside.name()))) {
-          fields.add(beside);
-        }
-      }
+      boolean mayBeNull = member.seen < shape.objects && field.writeDefault() == null;
+      fields.add(mayBeNull ? field.withRequired(false) : field);
     }
     return new StructType(fields);
   }
@@ -141,25 +129,25 @@ record Columns(Hints hints, Predicate<String> isTaken) {
    * never take a fraction, so it needs a reason.
    */
   private PrimitiveType guessedNumber(Shape shape, boolean isMember) {
-    boolean beyondDouble =
-        shape.greatestWhole > GREATEST_EXACT_DOUBLE || shape.leastWhole < -GREATEST_EXACT_DOUBLE;
+    NumbersSeen numbers = shape.numbers;
     if (shape.types.containsKey(PrimitiveType.DOUBLE)) {
-      return beyondDouble && isMember ? PrimitiveType.LONG : PrimitiveType.DOUBLE;
+      Digits digits = numbers.digits();
+      return numbers.beyondDouble && digits.fitDecimal()
+          ? PrimitiveType.decimal(Digits.MAX, (int) digits.scale())
+          : PrimitiveType.DOUBLE;
     }
     if (shape.types.keySet().stream().anyMatch(type -> type.kind() == Type.Kind.DECIMAL)) {
-      return PrimitiveType.decimal(Widening.MAX_DIGITS, 0);
+      return PrimitiveType.decimal(Digits.MAX, 0);
     }
     boolean isKey =
         ID.matcher(shape.path()).matches()
             || hints.partitionSources().contains(ByName.fold(shape.path()));
     boolean areMany =
-        isMember
-            && count(shape, List.of(PrimitiveType.INT)) >= MANY
-            && shape.leastWhole < shape.greatestWhole;
+        isMember && count(shape, List.of(PrimitiveType.INT)) >= MANY && numbers.wholesDiffer();
     boolean isInteger =
         isKey
-            || beyondDouble
-            || (!shape.hasPoint && (areMany || shape.types.containsKey(PrimitiveType.LONG)));
+            || numbers.beyondDouble
+            || (!numbers.hasPoint && (areMany || shape.types.containsKey(PrimitiveType.LONG)));
     return isInteger ? PrimitiveType.LONG : PrimitiveType.DOUBLE;
   }
 

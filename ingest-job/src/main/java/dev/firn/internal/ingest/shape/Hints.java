@@ -54,6 +54,17 @@ public record Hints(Map<String, Type> declared, Set<String> times, Set<String> p
     return declared.isEmpty() ? null : declared.get(ByName.fold(path));
   }
 
+  /** Whether a flag gives this place its type, or that of a list or a map around it. */
+  public boolean covers(String path) {
+    int dot = path.lastIndexOf('.');
+    return declared(path) != null || (dot > 0 && covers(path.substring(0, dot)));
+  }
+
+  /** Whether the table is partitioned by this column, or takes its event time from it. */
+  public boolean needsPrimitive(String path) {
+    return times.contains(ByName.fold(path)) || partitionSources.contains(ByName.fold(path));
+  }
+
   /**
    * Refuses a table whose column is not as declared, and returns the declared ones that it lacks.
    */
@@ -74,7 +85,8 @@ public record Hints(Map<String, Type> declared, Set<String> times, Set<String> p
                 + "' as "
                 + wanted
                 + ", but the table has it as "
-                + field.type());
+                + field.type()
+                + ". Declare that type, or change the column with CALL sys.retype_column");
       }
       absent.remove(ByName.fold(path));
       check(field.type(), path, absent);

@@ -1,6 +1,7 @@
 package dev.firn.internal.ingest.shape;
 
 import dev.firn.FirnException;
+import dev.firn.internal.ingest.message.BadRecord;
 import java.io.Serializable;
 
 /**
@@ -11,14 +12,18 @@ import java.io.Serializable;
  */
 public record Limits(int columns, int depth, int messageBytes) implements Serializable {
   FirnException tooManyColumns() {
-    return new FirnException(
-        "The table would have more than "
-            + columns
-            + " columns, which --max-columns allows. An object with arbitrary keys fits a --column of type map or string");
+    return new BadRecord(
+        "The table would have more than " + columns + " columns, which --max-columns allows",
+        "Raise that, or declare an object with arbitrary keys as a --column of type map or string");
   }
 
   public FirnException tooDeep() {
-    return new FirnException(
-        "It is nested deeper than the " + depth + " levels that --max-depth allows");
+    return new BadRecord(
+        "It is nested deeper than the " + depth + " levels that --max-depth allows", "Raise that");
+  }
+
+  public FirnException tooLong(long bytes) {
+    return new BadRecord(
+        "It has " + bytes + " bytes, and --max-message-size allows " + messageBytes, "Raise that");
   }
 }

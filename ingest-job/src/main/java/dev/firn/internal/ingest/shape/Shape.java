@@ -7,6 +7,7 @@ import dev.firn.internal.schema.MapType;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.schema.Type;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,9 +53,7 @@ public final class Shape {
   /** Whether the types are a guess from JSON, rather than what a schema says. */
   boolean guessed;
 
-  boolean hasPoint;
-  long leastWhole = Long.MAX_VALUE;
-  long greatestWhole = Long.MIN_VALUE;
+  final NumbersSeen numbers = new NumbersSeen();
 
   private Shape(String name, String path, int depth, @Nullable Budget budget) {
     this.name = name;
@@ -96,6 +95,21 @@ public final class Shape {
     return type instanceof ListType ? elements : type instanceof MapType ? values : null;
   }
 
+  /** The same if only the records so far have one. */
+  public @Nullable Shape findParts() {
+    return elements != null ? elements : values;
+  }
+
+  /** Whether the table has a column here, or will get one for the records so far. */
+  public boolean hasColumn() {
+    return known != null || hasValue();
+  }
+
+  public boolean hasMemberWithDoc(String text) {
+    return members.values().stream()
+        .anyMatch(member -> text.equals(member.known == null ? member.doc : member.known.doc()));
+  }
+
   public Shape member(String member) {
     Shape found = find(member);
     return found != null ? found : add(depth > 0 ? member : ByName.unreserved(member));
@@ -130,16 +144,23 @@ public final class Shape {
     types.merge(type, 1L, Long::sum);
   }
 
-  /** Such as 2.0 or 1e3, which a column of whole numbers takes, but which speaks against one. */
-  public void noteWholeWithPoint(long value) {
-    note(narrowest(value));
-    hasPoint = true;
-  }
-
   public void noteWhole(long value) {
     note(narrowest(value));
-    leastWhole = Math.min(leastWhole, value);
-    greatestWhole = Math.max(greatestWhole, value);
+    numbers.add(value);
+  }
+
+  /** For a JSON number that is not spelled as a long. */
+  public void noteNumber(BigDecimal value, boolean spelledWhole, boolean fitsDouble) {
+    Digits digits = Digits.of(value);
+    numbers.add(digits, fitsDouble);
+    if (digits.scale() > 0 || !digits.fitDecimal()) {
+      note(PrimitiveType.DOUBLE);
+    } else if (value.toBigInteger().bitLength() < Long.SIZE) {
+      note(narrowest(value.longValueExact()));
+      numbers.hasPoint = true;
+    } else {
+      note(spelledWhole ? PrimitiveType.decimal((int) digits.whole(), 0) : PrimitiveType.DOUBLE);
+    }
   }
 
   public void noteGuessed() {
@@ -170,7 +191,6 @@ public final class Shape {
    * Returns how many members it has added without a value, which only keep a place in the order.
    */
   int absorb(Shape other, boolean keepsPlaces) {
-
     other.types.forEach((type, count) -> types.merge(type, count, Long::sum));
     seen += other.seen;
     nulls += other.nulls;
@@ -178,9 +198,7 @@ public final class Shape {
     lists += other.lists;
     maps += other.maps;
     guessed |= other.guessed;
-    hasPoint |= other.hasPoint;
-    leastWhole = Math.min(leastWhole, other.leastWhole);
-    greatestWhole = Math.max(greatestWhole, other.greatestWhole);
+    numbers.add(other.numbers);
     doc = doc != null ? doc : other.doc;
     int places = 0;
     for (Shape member : other.members.values()) {

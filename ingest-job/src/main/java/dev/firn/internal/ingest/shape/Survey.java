@@ -63,7 +63,7 @@ public final class Survey {
 
   /** The table's columns, changed to hold the records. New fields have no ids. */
   public StructType columns() {
-    return new Columns(hints, name -> names.contains(ByName.fold(name))).of(total);
+    return new Columns(hints).of(total);
   }
 
   private void findNew(Shape record, @Nullable Shape sum, Set<String> added) {

@@ -5,8 +5,6 @@ import dev.firn.internal.schema.Type;
 
 /** The changes of type that need no rewrite. */
 final class Widening {
-  static final int MAX_DIGITS = 38;
-
   private Widening() {}
 
   /**
@@ -20,7 +18,7 @@ final class Widening {
       case DECIMAL -> {
         int digits = values.precision() - values.scale() + column.scale();
         yield values.kind() == Type.Kind.DECIMAL && digits > column.precision()
-            ? PrimitiveType.decimal(Math.min(digits, MAX_DIGITS), column.scale())
+            ? PrimitiveType.decimal(Math.min(digits, Digits.MAX), column.scale())
             : column;
       }
       default -> column;

@@ -4,66 +4,87 @@ import dev.firn.internal.catalog.Update;
 import dev.firn.internal.commit.Backoff;
 import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.evolution.Evolution;
+import dev.firn.internal.ingest.decode.Fault;
 import dev.firn.internal.ingest.decode.Proposal;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.ingest.shape.Fractions;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.partition.PartitionField;
-import dev.firn.internal.schema.Column;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Changes the table for messages that did not fit it. Any writer may: a change only adds and
  * widens, so it does no harm if it is made twice, or if its messages are then read again.
  */
 final class Evolver {
-  private static final Logger LOG = LoggerFactory.getLogger(Evolver.class);
-
   private final IngestPlan plan;
   private final Table table;
-  private Map<Message, String> reasons = Map.of();
+  private Map<Message, Fault> faults = Map.of();
+  private boolean wouldChange;
 
   Evolver(IngestPlan plan, Table table) {
     this.plan = plan;
     this.table = table;
+    recall(table.metadata());
   }
 
   /** Returns the table as it is now, which somebody else may have changed too. */
   TableMetadata fit(List<Message> messages) throws IOException {
-    Backoff backoff = new Backoff(plan.tables().retries(), () -> {});
-    if (!plan.evolves()) {
-      return backoff.retry("loading " + table, table::refresh);
+    if (plan.evolves()) {
+      return CommitLoop.commit(
+          table,
+          backoff(),
+          attempt -> {
+            attempt.redefine(changes(attempt.base(), propose(attempt.base(), messages)));
+            plan.decoding().saveProperties(attempt);
+          });
     }
-    Schema before = table.metadata().schema();
-    TableMetadata after =
-        CommitLoop.commit(
-            table, backoff, attempt -> attempt.redefine(changes(attempt.base(), messages)));
-    warnOfFractions(before, after.schema());
-    return after;
+    TableMetadata current = backoff().retry("loading " + table, table::refresh);
+    wouldChange = !propose(current, messages).columns().equals(current.schema().struct());
+    return current;
   }
 
-  /** Why no change made room for a message of the last call, if that is known. */
-  Optional<String> reason(Message message) {
-    return Optional.ofNullable(reasons.get(message));
+  /** Must come before the rows are committed, since their records are not read again. */
+  void saveProperties() throws IOException {
+    if (plan.decoding().hasUnsavedProperties(table.metadata())) {
+      CommitLoop.commit(table, backoff(), plan.decoding()::saveProperties);
+    }
   }
 
-  private List<Update> changes(TableMetadata base, List<Message> messages) {
-    Schema schema = base.schema();
+  /** For a message of the last call to {@link #fit}, which still does not fit the table. */
+  Fault explain(Message message, Fault found) {
+    Fault known = faults.get(message);
+    if (known != null) {
+      return known;
+    }
+    // No change of the columns helps a value that its partition transform cannot take.
+    return plan.evolves() || !wouldChange
+        ? found
+        : found.advising("Run the job without --no-evolution, which lets it change the table");
+  }
+
+  private Proposal propose(TableMetadata base, List<Message> messages) {
+    recall(base);
     List<String> partitionFields =
         base.layout().specs().stream()
             .flatMap(spec -> spec.fields().stream())
             .map(PartitionField::name)
             .toList();
-    Proposal proposal = Proposal.of(plan.decoding(), schema.struct(), partitionFields, messages);
+    Proposal proposal =
+        Proposal.of(plan.decoding(), base.schema().struct(), partitionFields, messages);
+    faults = proposal.faults();
+    return proposal;
+  }
 
-    reasons = proposal.reasons();
+  private void recall(TableMetadata current) {
+    plan.decoding().format().recall(current.properties().asMap());
+  }
+
+  private static List<Update> changes(TableMetadata base, Proposal proposal) {
+    Schema schema = base.schema();
     return new Evolution(base)
         .schema(
             proposal.numbered(schema.struct(), base.layout().lastColumnId()),
@@ -71,17 +92,7 @@ final class Evolver {
         .updates();
   }
 
-  private void warnOfFractions(Schema before, Schema after) {
-    List<Column> columns = after.columns();
-    for (int i = 1; i < columns.size() && !before.equals(after); i++) {
-      if (Fractions.isBeside(columns.get(i - 1).field(), columns.get(i).field())
-          && before.column(columns.get(i).id()).isEmpty()) {
-        LOG.warn(
-            "Column '{}' of {} holds whole numbers, and cannot change its type. Its fractions go into the new column '{}'",
-            columns.get(i - 1).name(),
-            table,
-            columns.get(i).name());
-      }
-    }
+  private Backoff backoff() {
+    return new Backoff(plan.tables().retries(), () -> {});
   }
 }

@@ -3,6 +3,8 @@ package dev.firn.internal.ingest.write;
 import dev.firn.internal.data.DataFileNames;
 import dev.firn.internal.data.Flush;
 import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.ingest.decode.Fault;
+import dev.firn.internal.ingest.decode.Reasons;
 import dev.firn.internal.ingest.ledger.Counts;
 import dev.firn.internal.ingest.ledger.Entry;
 import dev.firn.internal.ingest.ledger.Quarantine;
@@ -76,7 +78,9 @@ final class MessageWriter implements Closeable {
   }
 
   void write(Message message) throws IOException {
-    cursors.pass(message);
+    if (!message.isRetried()) {
+      cursors.pass(message);
+    }
     read++;
     if (plan.decoding().isTombstone(message)) {
       tombstones++;
@@ -97,6 +101,7 @@ final class MessageWriter implements Closeable {
   /** Finishes every file, and accounts for every message so far by the rows that the files have. */
   List<Report> flush(long nextCheckpointId) throws IOException {
     settleHeld();
+    evolver.saveProperties();
     results.addAll(rows.flush(subtask));
     List<DataFile> quarantined = quarantineFiles == null ? List.of() : quarantineFiles.flush();
     List<DataFile> written =
@@ -127,12 +132,12 @@ final class MessageWriter implements Closeable {
     }
   }
 
-  private @Nullable String store(Message message) throws IOException {
-    String reason = rows.add(message);
-    if (reason == null) {
+  private @Nullable Fault store(Message message) throws IOException {
+    Fault fault = rows.add(message);
+    if (fault == null && !message.isRetried()) {
       cursors.noteTime(message.log(), rows.lastEventTime());
     }
-    return reason;
+    return fault;
   }
 
   private void settleHeld() throws IOException {
@@ -146,25 +151,32 @@ final class MessageWriter implements Closeable {
       rows = open(current);
       earlier.close();
     }
+    Reasons reasons = Reasons.of(plan.tables().address(), current, plan.decoding().hints());
     for (Message message : held) {
-      String reason = store(message);
-      if (reason != null) {
-        setAside(message, evolver.reason(message).orElse(reason));
+      Fault fault = store(message);
+      if (fault != null) {
+        setAside(message, evolver.explain(message, fault), reasons);
       }
     }
     held.clear();
     heldBytes = 0;
   }
 
-  private void setAside(Message message, String reason) throws IOException {
+  private void setAside(Message message, Fault fault, Reasons reasons) throws IOException {
+    String reason = reasons.explain(fault);
     if (quarantineFiles == null) {
       throw Refusal.of(message, reason);
     }
-    quarantineFiles.add(message, reason);
+    quarantineFiles.add(
+        message,
+        fault.remedy() == null || message.isCut()
+            ? reason
+            : reason + ". Then load the record with --retry");
   }
 
+  /** A column that has been retyped while the job runs need no longer be as it was declared. */
   private RowFiles open(TableMetadata current) {
-    plan.decoding().check(current.schema().struct(), plan.evolves());
+    plan.decoding().checkMetadata(current.schema().struct(), plan.evolves());
     RowFiles files =
         new RowFiles(
             plan.sinkFor(current),

@@ -6,6 +6,7 @@ import dev.firn.internal.data.PartitionedWriter;
 import dev.firn.internal.data.Partitioner;
 import dev.firn.internal.data.WriteResources;
 import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.decode.Fault;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.sink.SinkPlan;
@@ -68,7 +69,7 @@ final class RowFiles implements Closeable {
   }
 
   /** Returns null, or why the message cannot be a row. A failure to write is thrown. */
-  @Nullable String add(Message message) throws IOException {
+  @Nullable Fault add(Message message) throws IOException {
     if (isStageFull) {
       writeStaged();
     }
@@ -77,7 +78,7 @@ final class RowFiles implements Closeable {
       return null;
     } catch (FirnException e) {
       stage.dropUnfinishedRow();
-      return String.valueOf(e.getMessage());
+      return Fault.of(e);
     }
   }
 

@@ -52,12 +52,12 @@ class AvroTest {
 
   @TempDir Path directory;
 
-  private static Schema schema(String fields) {
+  static Schema schema(String fields) {
     return new Schema.Parser()
         .parse(("{'type': 'record', 'name': 'R', 'fields': [" + fields + "]}").replace('\'', '"'));
   }
 
-  private static byte[] encode(String fields, String json, boolean inBlocks) throws IOException {
+  static byte[] encode(String fields, String json, boolean inBlocks) throws IOException {
     Schema schema = schema(fields);
     Object record =
         new GenericDatumReader<>(schema)
@@ -103,18 +103,18 @@ class AvroTest {
 
     Trial later =
         trial(before, second)
-            .bytes(List.of(encode(second, "{'added': 'x', 'f': 0.1, 'c': 0.5, 'n': 1}", false)));
+            .bytes(List.of(encode(second, "{'added': 'x', 'f': 0.1, 'c': 5.0, 'n': 1}", false)));
 
     assertThat(later.schema())
         .isEqualTo(
-            "n: required long, f: required double, gone: string, c: long, c_double: double, added: string");
-    assertThat(later.columns.fields()).map(Field::id).containsExactly(1, 2, 3, 4, 5, 6);
-    assertThat(later.outcomes).containsExactly(Arrays.asList(1L, 0.1, null, null, 0.5, "x"));
+            "n: required long, f: required double, gone: string, c: required long, added: string");
+    assertThat(later.columns.fields()).map(Field::id).containsExactly(1, 2, 3, 4, 5);
+    assertThat(later.outcomes).containsExactly(Arrays.asList(1L, 0.1, null, 5L, "x"));
     assertThat(
             trial(later.columns, first)
                 .bytes(List.of(encode(first, "{'n': 2, 'f': 0.5, 'gone': 'y', 'c': 3}", false)))
                 .outcomes)
-        .containsExactly(Arrays.asList(2L, 0.5, "y", 3L, null, null));
+        .containsExactly(Arrays.asList(2L, 0.5, "y", 3L, null));
   }
 
   @Test
@@ -124,12 +124,13 @@ class AvroTest {
             trial(StructType.of(Field.optional(1, "n", PrimitiveType.LONG)), fields)
                 .bytes(List.of(encode(fields, "{'n': true}", false)))
                 .last())
-        .isEqualTo(
+        .asString()
+        .startsWith(
             "Column 'n' of type long cannot hold the value of a record: its Avro schema has the type boolean");
     assertThatThrownBy(
             () ->
                 trial(StructType.of(), "{'name': 'next', 'type': ['null', 'R']}").bytes(List.of()))
-        .hasMessageContaining("--max-depth");
+        .hasMessageContaining("contains itself");
   }
 
   @Test
@@ -177,6 +178,6 @@ class AvroTest {
     byte[] count = {(byte) 0xfe, (byte) 0xff, (byte) 0xff, (byte) 0xff, (byte) 0xff, 0x7f, 0};
     assertThat(trial(columns, fields).bytes(List.of(count)).last())
         .asString()
-        .contains("A row is too large");
+        .contains("A row is too large", "--max-message-size");
   }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.internal.json.Json;
 import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.ListType;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
@@ -40,7 +41,7 @@ class ColumnsTest {
       {'id': 2.0, 'a': 3e17};{'id': 3, 'a': 4.0}         | id: long, a: double
       {'a': 2};{'a': 1517966773840}                      | a: long
       {'a': 18446744073709551615};{'a': 1}               | a: decimal(38, 0)
-      {'a': 9007199254740993};{'a': 0.5}                 | a: long, a_double: double
+      {'a': 9007199254740993};{'a': 0.5}                 | a: decimal(38, 1)
       {'a': null, 'b': 'x', 'c': [], 'd': {'e': null}}   | b: string
       {'a': null, 'b': 'x'};{'a': 'y'}                   | a: string, b: string
       {'a': 'oops'};{'a': true};{'a': false}             | a: boolean
@@ -54,7 +55,7 @@ class ColumnsTest {
   }
 
   @Test
-  void manyWholeNumbersAreIntegersAndALateFractionIsKeptBesideThem() {
+  void manyWholeNumbersAreIntegersAndALateFractionIsABadRecord() {
     Trial trial =
         new Trial()
             .json(
@@ -67,16 +68,31 @@ class ColumnsTest {
     assertThat(trial.outcomes)
         .containsExactly(Arrays.asList(2L, null), Arrays.asList(1_000L, null));
 
-    trial.json("{'n': 2.5}", "{'n': 3}").json("{'n': 0.25}", "{'n': 4.0}");
-    assertThat(trial.schema()).isEqualTo("n: long, n_double: double, zero: double");
-    assertThat(trial.outcomes)
-        .containsExactly(Arrays.asList(null, 0.25, null), Arrays.asList(4L, null, null));
+    trial.json("{'n': 9.99}");
+    assertThat(trial.schema()).isEqualTo("n: long, zero: double");
+    assertThat(trial.last())
+        .isEqualTo(
+            "Column 'n' of type long cannot hold the value 9.99: it is not whole. Change its type with CALL sys.retype_column("
+                + "table_name => 'db.t', column_name => 'n', new_type => 'decimal(38,2)') in a catalog whose warehouse is file:///lake");
   }
 
   @Test
-  void aProducersColumnIsNeverTakenForThatOfFractions() {
-    Trial trial = new Trial().json("{'id': 1, 'id_double': 0.5}").json("{'id': 1.5}");
-    assertThat(trial.last()).asString().contains("Column 'id' of type long", "not whole");
+  void aMissingFieldGetsItsWriteDefaultAtAnyDepthAndANullStaysNull() {
+    StructType item = StructType.of(new Field(6, "n", PrimitiveType.INT, false, null, null, "7"));
+    StructType columns =
+        StructType.of(
+            new Field(1, "must", PrimitiveType.STRING, true, null, null, "\"x\""),
+            new Field(2, "may", PrimitiveType.DATE, false, null, null, "\"1970-01-03\""),
+            Field.optional(3, "l", ListType.of(5, item, false)));
+
+    Trial trial =
+        new Trial(columns)
+            .json("{'l': [{}, {'n': null}, null], 'new': true}", "{'must': 'y', 'may': null}");
+
+    assertThat(trial.outcomes)
+        .map(Object::toString)
+        .containsExactly("[x, 2, [[7], [null], null], true]", "[y, null, null, null]");
+    assertThat(trial.columns.fields()).startsWith(columns.fields().toArray(Field[]::new));
   }
 
   @Test
@@ -208,7 +224,7 @@ class ColumnsTest {
         new Trial("--metadata=partition,topic")
             .json("{'a': true}", "{'kafka_topic': {'b': 1}}", "{'kafka_topic': {'b': 2}}");
     assertThat(trial.schema()).isEqualTo("a: boolean, kafka_partition: int, kafka_topic: string");
-    assertThat(trial.last()).isEqualTo("It has two values for column 'kafka_topic'");
+    assertThat(trial.last()).asString().startsWith("It has two values for column 'kafka_topic'");
   }
 
   @Test
@@ -240,16 +256,6 @@ class ColumnsTest {
   }
 
   @Test
-  void theColumnOfFractionsTakesNoOtherValue() {
-    Trial trial = new Trial().json("{'id': 1}").json("{'id': 1.5}");
-    assertThat(trial.json("{'id': 3.5, 'id': 4}").last())
-        .isEqualTo("It has two values for column 'id'");
-    assertThat(trial.json("{'id_double': 9}").last())
-        .asString()
-        .contains("for the fractions of another");
-  }
-
-  @Test
   void aLongNameIsRefusedBeforeItIsRepeatedInEveryPath() {
     String nulls =
         IntStream.range(0, 2_900)
@@ -270,7 +276,9 @@ class ColumnsTest {
   @Test
   void overlongFormsAreNotText() {
     byte[] overlong = {'{', '"', 's', '"', ':', '"', (byte) 0xc0, (byte) 0x80, '"', '}'};
-    assertThat(new Trial().bytes(List.of(overlong)).last()).isEqualTo("It is not valid UTF-8");
+    assertThat(new Trial().bytes(List.of(overlong)).last())
+        .asString()
+        .startsWith("It is not valid UTF-8");
     assertThat(
             new Trial().bytes(List.of("{\"s\": \"雪\"}".getBytes(StandardCharsets.UTF_16))).last())
         .isEqualTo("雪");

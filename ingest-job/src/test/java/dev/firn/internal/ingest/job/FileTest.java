@@ -197,7 +197,9 @@ class FileTest {
     assertThat(ingest(main(), file("b", drifted), "--no-evolution", "--quarantine=" + bad()))
         .isEqualTo(new Counts(2, 1, 1, 0));
     assertThat(ApacheIceberg.records(bad()).get(0))
-        .containsEntry("reason", "It has the field 'later', which the table lacks");
+        .containsEntry(
+            "reason",
+            "It has the field 'later', which the table lacks. Run the job without --no-evolution, which lets it change the table. Then load the record with --retry");
     assertThat(ApacheIceberg.load(main()).schemas()).hasSize(1);
 
     ingest(main(), file("c", drifted.subList(1, 2)));
@@ -285,6 +287,61 @@ class FileTest {
         .setIdentifierFields("id")
         .commit();
     assertThatThrownBy(() -> ingest(main(), file)).hasMessageContaining("has a primary key");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"''|''|''", "[|,|]"})
+  void aFileThatGrowsGivesEachRecordOnce(String open, String between, String close)
+      throws Exception {
+    String text =
+        open
+            + "{\"id\": 1}"
+            + between
+            + "\n{\n  \"id\": 2,\n  \"l\": [\n    {\"id\": 9}\n  ]\n}"
+            + between
+            + "\n{\"id\": 3}"
+            + close;
+    Path file = directory.resolve("growing");
+    for (int length : List.of(text.indexOf("9}") + 2, text.length() - 3, text.length())) {
+      Files.writeString(file, text.substring(0, length));
+      assertThat(ingest(main(), file, "--quarantine=" + bad())).isEqualTo(new Counts(1, 1, 0, 0));
+    }
+    Files.writeString(file, text + "\n");
+    assertThat(ingest(main(), file)).isEqualTo(Counts.NONE);
+    assertThat(ApacheIceberg.ids(main())).containsExactlyInAnyOrder(1L, 2L, 3L);
+  }
+
+  @Test
+  void aLineOfFiftyMegabytesIsABadRecord() throws Exception {
+    Path file =
+        file("dump", List.of("{'id': 1, 's': '" + "x".repeat(50 << 20) + "'}", "{'id': 2}"));
+    assertThat(ingest(main(), file, "--quarantine=" + bad())).isEqualTo(new Counts(2, 1, 1, 0));
+    assertThat(ApacheIceberg.ids(main())).containsExactly(2L);
+    assertThat(ApacheIceberg.records(bad()).get(0).get("reason"))
+        .asString()
+        .contains("It has 52428818 bytes", "--max-message-size");
+  }
+
+  @Test
+  void aDeclaredColumnThatEveryValueFailsIsBlamedOnThem() throws Exception {
+    ingest(
+        main(),
+        file("dump", List.of("{'id': 1}", "{'id': 2, 'p': 9.999}")),
+        "--column=p=decimal(5,2)",
+        "--column=q=date",
+        "--quarantine=" + bad());
+    assertThat(printed)
+        .contains("No good record so far has a value for the --column 'q'")
+        .anySatisfy(
+            line ->
+                assertThat(line)
+                    .contains(
+                        "--column 'p' can be stored",
+                        "line 2",
+                        "9.999: it would have to be rounded",
+                        "--column 'p=decimal(38,3)'"));
   }
 
   @Test

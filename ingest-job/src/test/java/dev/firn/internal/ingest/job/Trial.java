@@ -6,17 +6,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.FirnException;
 import dev.firn.internal.flink.Flags;
 import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.decode.Fault;
 import dev.firn.internal.ingest.decode.Proposal;
+import dev.firn.internal.ingest.decode.Reasons;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.RowSize;
+import dev.firn.internal.table.TableAddress;
 import dev.firn.internal.vector.BoxedValues;
 import dev.firn.internal.vector.StructVector;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -39,6 +43,13 @@ final class Trial {
                 new IngestFlags(),
                 Stream.concat(Stream.of("--table", "t"), Stream.of(flags)).toArray(String[]::new))
             .decoding();
+  }
+
+  /** As a later job, which knows of an earlier one only what the table has. */
+  Trial after(Trial earlier) {
+    columns = earlier.columns;
+    decoding.format().recall(earlier.decoding.format().properties());
+    return this;
   }
 
   /** Single quotes stand for double ones. */
@@ -67,7 +78,9 @@ final class Trial {
         outcomes.add(before);
       } catch (FirnException e) {
         rows.truncate(before);
-        outcomes.add(proposal.reasons().getOrDefault(message, e.getMessage()));
+        outcomes.add(
+            new Reasons(TableAddress.of("/lake/db/t"), columns, Set.of(), decoding.hints())
+                .explain(proposal.faults().getOrDefault(message, Fault.of(e))));
       }
       size.endRow();
     }

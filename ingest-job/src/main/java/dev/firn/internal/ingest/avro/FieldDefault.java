@@ -1,0 +1,53 @@
+package dev.firn.internal.ingest.avro;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.firn.internal.json.Json;
+import dev.firn.internal.schema.Bytes;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.Base64;
+import java.util.Optional;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.EncoderFactory;
+
+/**
+ * The default of a field.
+ *
+ * @param value in Avro's binary encoding, so that it is read like any other value
+ * @param schemaId of the schema that declared it, or 0 for one from a file
+ */
+record FieldDefault(Schema type, Bytes value, int schemaId) {
+  /** Empty also if the default does not suit the field, which many producers let pass. */
+  static Optional<FieldDefault> of(Schema.Field field, int schemaId) {
+    if (!field.hasDefaultValue()) {
+      return Optional.empty();
+    }
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      new GenericDatumWriter<>(field.schema())
+          .write(
+              new GenericData().getDefaultValue(field),
+              EncoderFactory.get().directBinaryEncoder(bytes, null));
+    } catch (IOException | RuntimeException e) {
+      return Optional.empty();
+    }
+    return Optional.of(new FieldDefault(field.schema(), Bytes.wrap(bytes.toByteArray()), schemaId));
+  }
+
+  static FieldDefault of(JsonNode stored) {
+    return new FieldDefault(
+        AvroFormat.parse(Json.text(stored, "type"), "The type of a default"),
+        Bytes.wrap(Base64.getDecoder().decode(Json.text(stored, "value"))),
+        Json.intValue(stored, "schema-id"));
+  }
+
+  ObjectNode toJson() {
+    return Json.object()
+        .put("type", type.toString())
+        .put("value", Base64.getEncoder().encodeToString(value.toArray()))
+        .put("schema-id", schemaId);
+  }
+}

@@ -1,0 +1,85 @@
+package dev.firn.internal.ingest.feed;
+
+import dev.firn.internal.ingest.message.Event;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.message.Position;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.core.io.InputStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Emits the records of a file in runs, each between two marks, since a barrier can come only
+ * between calls.
+ */
+final class FileSourceReader implements SourceReader<Event, Assignment> {
+  private static final int RUN_RECORDS = 256;
+
+  private final FileFeed feed;
+  private final CompletableFuture<Void> assigned = new CompletableFuture<>();
+  private final Map<Log, Position> recorded = new HashMap<>();
+  private @Nullable FileRecords records;
+
+  FileSourceReader(FileFeed feed) {
+    this.feed = feed;
+  }
+
+  @Override
+  public void start() {}
+
+  @Override
+  public void addSplits(List<Assignment> logs) {
+    logs.forEach(assignment -> recorded.put(assignment.log(), assignment.start()));
+  }
+
+  @Override
+  public void notifyNoMoreSplits() {
+    assigned.complete(null);
+  }
+
+  @Override
+  public CompletableFuture<Void> isAvailable() {
+    return assigned;
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<Event> output) throws IOException {
+    if (!assigned.isDone()) {
+      return InputStatus.NOTHING_AVAILABLE;
+    }
+    if (recorded.isEmpty()) {
+      return InputStatus.END_OF_INPUT;
+    }
+    if (records == null) {
+      records = feed.openAt(recorded);
+      output.collect(new Event.Mark(records.log(), records.position()));
+    }
+    int count = 0;
+    for (Message next; count < RUN_RECORDS && (next = feed.next(records)) != null; count++) {
+      output.collect(next);
+    }
+    output.collect(new Event.Mark(records.log(), records.position()));
+    if (count < RUN_RECORDS) {
+      FileFeed.warnIfUnfinished(records);
+    }
+    return count == RUN_RECORDS ? InputStatus.MORE_AVAILABLE : InputStatus.END_OF_INPUT;
+  }
+
+  @Override
+  public List<Assignment> snapshotState(long checkpointId) {
+    return List.of();
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (records != null) {
+      records.close();
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package dev.firn.internal.ingest.feed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.firn.FirnException;
+import dev.firn.internal.storage.InputFile;
+import dev.firn.internal.storage.Storage;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.zip.GZIPInputStream;
+import org.apache.commons.io.input.ReaderInputStream;
+
+/** The text of a file in UTF-8, although it may be gzipped or in UTF-16. */
+final class FileText implements Closeable {
+  private static final int MAX_READ_BYTES = 1 << 20;
+
+  private final String location;
+  private final InputFile file;
+  private final InputStream in;
+
+  FileText(Storage storage, String location) throws IOException {
+    this.location = location;
+    file = storage.open(location);
+    try {
+      InputStream raw = new BufferedInputStream(stream(file), MAX_READ_BYTES);
+      InputStream plain =
+          firstBytes(raw) == 0x1f8b
+              ? new BufferedInputStream(new GZIPInputStream(raw, 1 << 16))
+              : raw;
+      int mark = firstBytes(plain);
+      in =
+          mark == 0xfffe || mark == 0xfeff
+              ? ReaderInputStream.builder()
+                  .setReader(new InputStreamReader(plain, StandardCharsets.UTF_16.newDecoder()))
+                  .setCharset(UTF_8)
+                  .get()
+              : plain;
+    } catch (IOException e) {
+      file.close();
+      throw unreadable(e);
+    }
+  }
+
+  /** Returns how many bytes it has read, or -1 at the end. */
+  int read(byte[] bytes, int offset, int length) {
+    try {
+      return in.read(bytes, offset, length);
+    } catch (IOException e) {
+      throw unreadable(e);
+    }
+  }
+
+  /** The length of the byte-order mark at the start of some text, which is mostly zero. */
+  static int markLength(byte[] text, int length) {
+    return length >= 3 && text[0] == (byte) 0xef && text[1] == (byte) 0xbb && text[2] == (byte) 0xbf
+        ? 3
+        : 0;
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (file) {
+      in.close();
+    }
+  }
+
+  private FirnException unreadable(IOException cause) {
+    return new FirnException(
+        "Cannot read "
+            + location
+            + ": "
+            + (cause instanceof CharacterCodingException ? "it is not valid UTF-16" : cause),
+        cause);
+  }
+
+  private static int firstBytes(InputStream in) throws IOException {
+    in.mark(2);
+    int bytes = in.read() << 8 | in.read();
+    in.reset();
+    return bytes;
+  }
+
+  private static InputStream stream(InputFile file) throws IOException {
+    long length = file.length();
+    return new InputStream() {
+      private long position;
+
+      @Override
+      public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+      }
+
+      @Override
+      public int read(byte[] bytes, int offset, int wanted) throws IOException {
+        int count = Math.min(wanted, available());
+        if (count == 0) {
+          return wanted == 0 ? 0 : -1;
+        }
+        file.readFully(position, bytes, offset, count);
+        position += count;
+        return count;
+      }
+
+      /** A gzip stream looks for a further member only if this says that there is more. */
+      @Override
+      public int available() {
+        return (int) Math.min(MAX_READ_BYTES, length - position);
+      }
+    };
+  }
+}

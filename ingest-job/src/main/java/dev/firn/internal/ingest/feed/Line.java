@@ -1,0 +1,48 @@
+package dev.firn.internal.ingest.feed;
+
+/**
+ * A line of a file.
+ *
+ * @param text only its start, if it is too long for the heap
+ * @param start where in the text its first character that is not blank stands
+ * @param last its last character that is not blank, or 0
+ * @param isEnded whether a line end follows it
+ * @param checksum of the file up to its end
+ */
+@SuppressWarnings("ArrayRecordComponent") // Lines are never compared.
+record Line(byte[] text, long length, int start, byte last, boolean isEnded, long checksum) {
+  static boolean isBlank(byte character) {
+    return character == ' ' || character == '\t';
+  }
+
+  boolean isBlank() {
+    return start == length;
+  }
+
+  boolean isCut() {
+    return text.length < length;
+  }
+
+  int indent() {
+    return start - FileText.markLength(text, text.length);
+  }
+
+  /** Its first character that is not blank, or 0. */
+  byte first() {
+    return start < text.length ? text[start] : 0;
+  }
+
+  boolean isBraced() {
+    return first() == '{' && last == '}';
+  }
+
+  /** Whether it starts as only a line within an object or an array can. */
+  boolean continues() {
+    return first() == ',' || first() == ']' || first() == '}';
+  }
+
+  /** Whether it ends as only a line of an object or an array that goes on can. */
+  boolean isOpen() {
+    return last == '{' || last == '[' || last == ',' || last == ':';
+  }
+}

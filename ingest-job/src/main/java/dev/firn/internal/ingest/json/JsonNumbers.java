@@ -1,0 +1,69 @@
+package dev.firn.internal.ingest.json;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.firn.internal.ingest.decode.Numbers;
+import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.schema.Type;
+import dev.firn.internal.sink.input.CheckedColumn;
+import java.io.IOException;
+
+/** Appends the number that is a parser's token, and spares most numbers a second look. */
+final class JsonNumbers {
+  /** In its normal range, a double gives back any number of up to this many digits. */
+  private static final int DOUBLE_DIGITS = 15;
+
+  private static final int FLOAT_DIGITS = 6;
+
+  private JsonNumbers() {}
+
+  static void append(CheckedColumn column, JsonParser in, Times times) throws IOException {
+    Type.Kind kind = column.type.kind();
+    if (isLong(in)) {
+      Numbers.append(column, in.getLongValue(), times);
+    } else if (in.isNaN()) {
+      Numbers.appendNonFinite(column, in.getDoubleValue());
+    } else if (kind == Type.Kind.DOUBLE && isPlainlyDouble(in)) {
+      Numbers.appendFloating(column, in.getDoubleValue());
+    } else if (kind == Type.Kind.FLOAT && isPlainlyFloat(in)) {
+      Numbers.appendFloating(column, in.getFloatValue());
+    } else {
+      Numbers.append(column, in.getDecimalValue(), times);
+    }
+  }
+
+  static boolean isLong(JsonParser in) throws IOException {
+    return in.currentToken() == JsonToken.VALUE_NUMBER_INT
+        && in.getNumberType() != JsonParser.NumberType.BIG_INTEGER;
+  }
+
+  /** A computed double has more digits, but is mostly spelled with its shortest ones. */
+  static boolean isPlainlyDouble(JsonParser in) throws IOException {
+    double value = in.getDoubleValue();
+    double size = Math.abs(value);
+    if (size < Double.MIN_NORMAL || size > Double.MAX_VALUE) {
+      return digits(in) == 0;
+    }
+    return in.getTextLength() <= DOUBLE_DIGITS
+        || digits(in) <= DOUBLE_DIGITS
+        || Numbers.shortest(value).equals(in.getText());
+  }
+
+  private static boolean isPlainlyFloat(JsonParser in) throws IOException {
+    float size = Math.abs(in.getFloatValue());
+    return digits(in) <= (size < Float.MIN_NORMAL || size > Float.MAX_VALUE ? 0 : FLOAT_DIGITS);
+  }
+
+  /** From the first that is not zero up to any exponent. */
+  private static int digits(JsonParser in) throws IOException {
+    char[] text = in.getTextCharacters();
+    int end = in.getTextOffset() + in.getTextLength();
+    int count = 0;
+    for (int i = in.getTextOffset(); i < end && text[i] != 'e' && text[i] != 'E'; i++) {
+      if (text[i] > '0' || (text[i] == '0' && count > 0)) {
+        count++;
+      }
+    }
+    return count;
+  }
+}
