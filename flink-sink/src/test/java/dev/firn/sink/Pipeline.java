@@ -220,7 +220,9 @@ final class Pipeline {
   private Sink<Row> sink() throws IOException {
     RowType rowType = (RowType) TYPE.getLogicalType();
     Declaration declaration = new Declaration(FlinkTypes.toStruct(rowType), partitioning, Map.of());
-    TableMetadata metadata = declaration.openOrCreate(TableAddress.of(path.toString())).metadata();
+    TableAddress address = TableAddress.of(path.toString());
+    TableMetadata metadata =
+        (address.find().isPresent() ? address.open() : declaration.create(address)).metadata();
     return new TableSink<>(
         new SinkOptions(options)
             .plan(table, metadata, declaration.check(metadata, Declaration.Use.WRITE)),

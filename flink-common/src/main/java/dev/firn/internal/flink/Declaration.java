@@ -81,12 +81,6 @@ public record Declaration(
     PARTIAL_WRITE
   }
 
-  /** Opens the table for writing, creating it as declared if it does not exist. */
-  public Table openOrCreate(TableAddress address) throws IOException {
-    Optional<Table> existing = address.find();
-    return existing.isPresent() ? existing.get() : create(address);
-  }
-
   /**
    * Refuses a table that differs from this declaration, naming every difference.
    *

@@ -31,10 +31,7 @@ record Insert(TableMetadata base, SinkPlan plan, RowDataInput input) {
   private static Insert planFor(
       SqlTable table, @Nullable List<String> columns, Map<String, String> partition)
       throws IOException {
-    Optional<Table> existing =
-        isDefinition(table)
-            ? Optional.empty()
-            : Optional.of(table.declaration().openOrCreate(table.address()));
+    Optional<Table> existing = isDefinition(table) ? Optional.empty() : table.address().find();
     TableMetadata base;
     SinkPlan plan;
     if (existing.isPresent()) {

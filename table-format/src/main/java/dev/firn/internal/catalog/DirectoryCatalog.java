@@ -116,6 +116,7 @@ public final class DirectoryCatalog implements ManagedCatalog {
       throws IOException {
     TableMetadata first = new Commit(List.of(), updates).applyTo(staged);
     storage.checkCanPublish(location(name) + "/metadata");
+    storage.probePublishing(location(name) + "/metadata");
     versions(name).publishFirst(first);
     return first;
   }
@@ -130,6 +131,7 @@ public final class DirectoryCatalog implements ManagedCatalog {
                 () -> new FirnException("There is no table at " + location(name) + " any more"));
     TableMetadata next =
         commit.applyTo(base.metadata()).succeeding(base.metadata(), base.location());
+    storage.probePublishing(location(name) + "/metadata");
     versions.publish(base, next);
     return next;
   }

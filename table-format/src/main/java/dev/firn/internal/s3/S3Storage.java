@@ -64,7 +64,7 @@ public final class S3Storage implements Storage {
 
   /** Some stores ignore the condition, and would let two commits overwrite each other. */
   @Override
-  public void checkCanPublish(String directory) throws IOException {
+  public void probePublishing(String directory) throws IOException {
     S3Object probe = object(directory + "/" + PROBE);
     if (!probedBuckets.contains(probe.location.bucket())
         && probe.put(RequestBody.fromString(PROBE), false)

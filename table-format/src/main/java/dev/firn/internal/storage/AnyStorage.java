@@ -73,6 +73,11 @@ public final class AnyStorage implements Storage {
   }
 
   @Override
+  public void probePublishing(String directory) throws IOException {
+    of(directory).probePublishing(directory);
+  }
+
+  @Override
   public boolean publish(String location, byte[] content) throws IOException {
     return of(location).publish(location, content);
   }

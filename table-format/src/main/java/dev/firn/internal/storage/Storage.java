@@ -21,8 +21,11 @@ public interface Storage {
   /** Starts a new file at a location that nobody else will choose. */
   OutputFile create(String location) throws IOException;
 
-  /** Refuses a directory in which {@link #publish} could not keep its promise. */
+  /** Refuses a directory in which {@link #publish} could not keep its promise. Writes nothing. */
   default void checkCanPublish(String directory) throws IOException {}
+
+  /** The same, where only writing a file can tell. For a caller that is about to publish. */
+  default void probePublishing(String directory) throws IOException {}
 
   static FirnException cannotPublish(String directory, String reason) {
     return new FirnException(

@@ -25,6 +25,11 @@ public record WriteOnlyStorage(Storage storage, String refusal) implements Stora
   }
 
   @Override
+  public void probePublishing(String directory) throws IOException {
+    storage.probePublishing(directory);
+  }
+
+  @Override
   public boolean publish(String location, byte[] content) throws IOException {
     return storage.publish(location, content);
   }

@@ -54,7 +54,7 @@ public final class CommitOperator extends AbstractStreamOperator<CommittableMess
   private static final ListStateDescriptor<byte[]> STATE =
       new ListStateDescriptor<>("firn-committer", BytePrimitiveArraySerializer.INSTANCE);
 
-  private final SinkPlan plan;
+  private SinkPlan plan;
   private final WatermarkRule watermarks;
   private final boolean checkpointIntervalSet;
   private transient @Nullable ListState<byte[]> stored;
@@ -80,6 +80,7 @@ public final class CommitOperator extends AbstractStreamOperator<CommittableMess
     stored = context.getOperatorStateStore().getListState(STATE);
     Iterator<byte[]> restored = stored.get().iterator();
     boolean isRestored = restored.hasNext();
+    plan = plan.forCommitter(isRestored);
     Table table =
         new Backoff(settings.retryPolicy(), () -> {})
             .retry("loading " + plan.table(), plan.table()::open);
