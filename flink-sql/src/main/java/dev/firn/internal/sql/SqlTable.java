@@ -135,7 +135,7 @@ public record SqlTable(
     return Io.get(
         address,
         () -> {
-          Table table = address.open();
+          Table table = address.open().requireReadable();
           table.checkWritable();
           return table;
         });

@@ -71,6 +71,29 @@ class AdoptionTest extends LakeTest {
   }
 
   @Test
+  void adoptedFilesOutliveCompactionExpiryAndTheTableWhereverTheyLie() throws Exception {
+    sql.run("CREATE TABLE t (id BIGINT, name STRING)");
+    Path outside = write("a.parquet", "id", 1);
+    Path legacy = Files.createDirectory(path("t").resolve("legacy"));
+    Path inside = Files.move(write("b.parquet", "id", 2), legacy.resolve("b.parquet"));
+
+    sql.run(
+        adopt(),
+        "CALL sys.adopt('db.t', '" + legacy + "')",
+        "ALTER TABLE t SET ('write.data.path' = 'file://" + legacy + "')",
+        "CALL sys.compact(table_name => 'db.t')",
+        "CALL sys.expire_snapshots(table_name => 'db.t', older_than => '0s')",
+        "CALL sys.remove_orphan_files(table_name => 'db.t', older_than => '0s')");
+
+    assertThat(iceberg("t").snapshots()).hasSize(1);
+    assertThat(ApacheIceberg.files(path("t"))).hasSize(1);
+    assertRows("t", "1, n1", "2, n2");
+    sql.run("DROP TABLE t");
+    assertThat(outside).exists();
+    assertThat(legacy.toFile().listFiles()).containsExactly(inside.toFile());
+  }
+
+  @Test
   void oneFileThatDoesNotFitStopsAll() throws Exception {
     write("place=a/good.parquet", "id", 1);
     sql.run("CREATE TABLE t (id BIGINT, name STRING, place STRING) PARTITIONED BY (place)");

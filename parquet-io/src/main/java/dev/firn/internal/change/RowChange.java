@@ -91,6 +91,7 @@ public final class RowChange {
       throws IOException {
     RowChange change = new RowChange(table, statement, written, positions);
     if (!change.isIn(table.metadata())) {
+      table.requireReadable();
       change.commit();
     }
   }

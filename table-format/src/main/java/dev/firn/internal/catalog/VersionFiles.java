@@ -69,7 +69,12 @@ final class VersionFiles {
   /** Until no writer has been faster. Returns the last version. */
   Optional<Version> deleteAll() throws IOException {
     Optional<Version> last = Optional.empty();
-    for (Optional<Version> newest = current(); newest.isPresent(); newest = current()) {
+    // What is left in the end may be another catalog's, which looking for a version would refuse.
+    while (existIn(storage, directory)) {
+      Optional<Version> newest = current();
+      if (newest.isEmpty()) {
+        break;
+      }
       last = newest;
       for (String file :
           storage.list(directory).stream()
@@ -79,6 +84,7 @@ final class VersionFiles {
         storage.delete(file);
       }
     }
+    known = null;
     storage.delete(hintLocation());
     return last;
   }

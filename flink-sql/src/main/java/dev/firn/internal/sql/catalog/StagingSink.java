@@ -67,7 +67,7 @@ final class StagingSink extends SqlSink implements SupportsStaging {
           throw new FirnException("The table " + name.table() + " already exists");
       case CREATE_TABLE_AS_IF_NOT_EXISTS -> writesNothing = true;
       case REPLACE_TABLE_AS, CREATE_OR_REPLACE_TABLE_AS -> {
-        existing.get().checkWritable();
+        existing.get().requireReadable().checkWritable();
         TableMetadata base = existing.get().metadata();
         statement =
             statements.define(

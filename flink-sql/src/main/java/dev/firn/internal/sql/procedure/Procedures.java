@@ -55,7 +55,7 @@ public final class Procedures {
   }
 
   static Table open(Lake lake, String table) throws IOException {
-    Table opened = address(lake, table).open();
+    Table opened = address(lake, table).open().requireReadable();
     opened.checkWritable();
     return opened;
   }

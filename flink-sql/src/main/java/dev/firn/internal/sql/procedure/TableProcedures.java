@@ -2,6 +2,7 @@ package dev.firn.internal.sql.procedure;
 
 import dev.firn.FirnException;
 import dev.firn.internal.adopt.Adoption;
+import dev.firn.internal.catalog.Copy;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.sql.catalog.Lake;
@@ -27,7 +28,15 @@ public final class TableProcedures {
       lake.run(
           catalog ->
               catalog.register(name, Locations.normalize(Procedures.given(file, "metadata_file"))));
-      return Procedures.line("Registered " + name + ".");
+      boolean isCopy =
+          lake.get(
+              catalog ->
+                  Copy.find(catalog.load(name).orElseThrow(), catalog.metadataFile(name))
+                      .isPresent());
+      return Procedures.line(
+          "Registered "
+              + name
+              + (isCopy ? ". It is a copy, and can only be read, with the option 'moved'." : "."));
     }
   }
 
