@@ -113,7 +113,7 @@ class ResumeTest {
   }
 
   @Test
-  void aChangedJobGoesOnByItsNameWithoutState() throws Exception {
+  void aJobGoesOnByItsNameWithoutStateOnlyIfItIsSaidToKeepNone() throws Exception {
     appendEach(1, 3);
     Follower job = new Follower(ids.source("consumer-id", "billing"));
     job.assertSees(range(1, 3));
@@ -123,8 +123,38 @@ class ResumeTest {
     job.cancel();
     appendEach(6, 8);
 
-    new Follower(ids.source("consumer-id", "billing").where("id > 0"), 3, null)
+    assertThat(new Follower(ids.source("consumer-id", "billing")).failure())
+        .contains(
+            "up to the end of snapshot " + fifth.snapshotId(),
+            "starts without state",
+            "'consumer-stateless' = 'true'");
+    assertThat(tags()).containsExactly(entry("firn.consumer.billing", fifth.snapshotId()));
+
+    new Follower(
+            ids.source("consumer-id", "billing", "consumer-stateless", true).where("id > 0"),
+            3,
+            null)
         .assertSees(range(6, 8));
+  }
+
+  @Test
+  void aStartAfterASnapshotIsNotTakenForProgress() throws Exception {
+    Snapshot start = appendEach(0, 2);
+    Object[] options = {
+      "consumer-id", "billing", "starting-strategy", "INCREMENTAL_FROM_LATEST_SNAPSHOT_EXCLUSIVE"
+    };
+    Follower job = new Follower(ids.source(options));
+    await().until(this::tags, Map.of("firn.consumer-start.billing", start.snapshotId())::equals);
+    appendEach(2, 3);
+    job.assertSees(range(2, 3));
+    job.cancel();
+
+    Snapshot last = appendEach(3, 4);
+    job = new Follower(ids.source(options));
+    job.assertSees(range(2, 4));
+    awaitTag(job, last);
+    job.cancel();
+    assertThat(new Follower(ids.source(options)).failure()).contains("starts without state");
   }
 
   @Test

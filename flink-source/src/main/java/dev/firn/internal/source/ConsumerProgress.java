@@ -1,7 +1,9 @@
 package dev.firn.internal.source;
 
+import dev.firn.FirnException;
 import dev.firn.internal.commit.Backoff;
 import dev.firn.internal.commit.CommitLoop;
+import dev.firn.internal.commit.Operation;
 import dev.firn.internal.commit.RetryPolicy;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.progress.ConsumerTags;
@@ -10,6 +12,8 @@ import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Function;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,19 +41,51 @@ final class ConsumerProgress {
     name = plan.pacing().consumerId();
   }
 
-  Optional<ReadStart> stored(TableMetadata version) {
+  /**
+   * Where a job without state goes on. What its operators had made of the rows before the tag is
+   * gone, and a source cannot see which operators follow it, so only the user can say that none
+   * needs those rows.
+   */
+  Optional<ReadStart> resumeWithoutState(TableMetadata version) {
+    if (name != null
+        && !plan.pacing().isStateless()
+        && ConsumerTags.hasMoved(version.history(), name)) {
+      throw new SuppressRestartsException(
+          new FirnException(
+              "The consumer '"
+                  + name
+                  + "' has read "
+                  + version.location()
+                  + " up to "
+                  + stored(version).orElseThrow()
+                  + ", but this job starts without state, so its aggregates, windows and joins would lack the earlier rows. Restore it from its checkpoint or savepoint. If it keeps no state, set the source option '"
+                  + ReadOptions.CONSUMER_STATELESS
+                  + "' = 'true' to go on from there, which may repeat the last rows. To read the table anew, drop the consumer with 'firn retire --consumer' or sys.drop_consumer"));
+    }
+    return stored(version);
+  }
+
+  private Optional<ReadStart> stored(TableMetadata version) {
     return Optional.ofNullable(name).map(ConsumerTags.list(version.history())::get);
   }
 
+  /** Sets the tag where a read starts that has emitted nothing yet. */
+  synchronized void pinStart(ReadStart start) throws IOException {
+    tag(start, consumer -> attempt -> ConsumerTags.pinStart(attempt, consumer, start));
+  }
+
   /** Moves the tag at once, also backwards. */
-  synchronized void pin(ReadStart start) throws IOException {
-    String consumer = name;
-    if (consumer != null && !start.equals(tagged)) {
+  synchronized void move(ReadStart target) throws IOException {
+    tag(target, consumer -> attempt -> ConsumerTags.move(attempt, consumer, target));
+  }
+
+  private void tag(ReadStart target, Function<String, Operation> operation) throws IOException {
+    if (name != null && !target.equals(tagged)) {
       if (table == null) {
         table = plan.table().open().requireUuid(plan.tableUuid());
       }
-      CommitLoop.commit(table, attempt -> ConsumerTags.move(attempt, consumer, start));
-      tagged = start;
+      CommitLoop.commit(table, plan.pacing().backoff(), operation.apply(name));
+      tagged = target;
     }
   }
 
@@ -64,7 +100,7 @@ final class ConsumerProgress {
     if (target != null
         && !target.equals(tagged)
         && (movedNanos == null || now - movedNanos >= MIN_INTERVAL.toNanos())) {
-      pin(target);
+      move(target);
       movedNanos = now;
     }
   }

@@ -1,5 +1,7 @@
 package dev.firn.internal.source;
 
+import dev.firn.internal.commit.Backoff;
+import dev.firn.internal.commit.RetryPolicy;
 import java.io.Serializable;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -7,8 +9,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a read is divided, and how it keeps its place.
  *
+ * @param isStateless whether the user has said that the job may go on from its tag without state
  * @param resetId state that was made under another is discarded
  */
 record Pacing(
-    Duration monitorInterval, long splitBytes, @Nullable String consumerId, String resetId)
-    implements Serializable {}
+    Duration monitorInterval,
+    long splitBytes,
+    @Nullable String consumerId,
+    boolean isStateless,
+    String resetId,
+    Duration outageTimeout)
+    implements Serializable {
+  /** For work on a catalog or a store that may be down. */
+  Backoff backoff() {
+    return new Backoff(
+        new RetryPolicy(Long.MAX_VALUE, 50, 5_000, outageTimeout.toMillis()),
+        "the source option '" + ReadOptions.OUTAGE_TIMEOUT + "'");
+  }
+}

@@ -36,6 +36,8 @@ public final class ReadOptions {
   public static final String CONSUMER_ID = "consumer-id";
 
   private static final String MOVED = "moved";
+  static final String CONSUMER_STATELESS = "consumer-stateless";
+  static final String OUTAGE_TIMEOUT = "outage-timeout";
   private static final String SPLIT_SIZE = "split-size";
   private static final String WATERMARK_UNIT = "watermark-column-time-unit";
   private static final long DEFAULT_SPLIT_BYTES = 128 << 20;
@@ -62,8 +64,10 @@ public final class ReadOptions {
     Collections.addAll(
         names,
         CONSUMER_ID,
+        CONSUMER_STATELESS,
         MONITOR_INTERVAL,
         MOVED,
+        OUTAGE_TIMEOUT,
         RECORDED_WATERMARKS,
         RESET_ID,
         SPLIT_SIZE,
@@ -118,7 +122,12 @@ public final class ReadOptions {
 
   Pacing pacing(TableMetadata table) {
     return new Pacing(
-        monitorInterval(), splitBytes(table), consumerId(), options.get(RESET_ID).orElse(""));
+        duration(MONITOR_INTERVAL, Duration.ofSeconds(1)),
+        splitBytes(table),
+        consumerId(),
+        options.flag(CONSUMER_STATELESS, false),
+        options.get(RESET_ID).orElse(""),
+        duration(OUTAGE_TIMEOUT, Duration.ofMinutes(30)));
   }
 
   EventTime eventTime(Schema schema, PartitionSpec spec) {
@@ -151,17 +160,16 @@ public final class ReadOptions {
     }
   }
 
-  private Duration monitorInterval() {
+  private Duration duration(String option, Duration byDefault) {
     try {
-      Duration interval =
-          options.get(MONITOR_INTERVAL).map(TimeUtils::parseDuration).orElse(Duration.ofSeconds(1));
-      if (interval.toMillis() >= 1) {
-        return interval;
+      Duration duration = options.get(option).map(TimeUtils::parseDuration).orElse(byDefault);
+      if (duration.toMillis() >= 1) {
+        return duration;
       }
     } catch (IllegalArgumentException | ArithmeticException e) {
       // Refused below.
     }
-    throw options.invalid(MONITOR_INTERVAL, "a duration of at least 1 ms");
+    throw options.invalid(option, "a duration of at least 1 ms");
   }
 
   private long splitBytes(TableMetadata table) {

@@ -8,7 +8,7 @@ import dev.firn.internal.progress.ReadStart;
 import dev.firn.internal.scan.FileListing;
 import dev.firn.internal.scan.Scan;
 import dev.firn.internal.schema.Schema;
-import dev.firn.internal.table.TableLoader;
+import dev.firn.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -23,12 +23,12 @@ public final class ReadSize {
   /** At least as much as a bounded read will find. */
   public record Estimate(long rows, long bytes, long files) {}
 
-  private final TableLoader loader;
+  private final Storage storage;
   private final TableMetadata table;
   private final ReadRange range;
 
-  ReadSize(TableLoader loader, TableMetadata table, ReadRange range) {
-    this.loader = loader;
+  ReadSize(Storage storage, TableMetadata table, ReadRange range) {
+    this.storage = storage;
     this.table = table;
     this.range = range;
   }
@@ -48,7 +48,7 @@ public final class ReadSize {
     try {
       return sum(listing(schema, filter)).or(() -> totals);
     } catch (IOException e) {
-      throw new FirnException("Cannot plan a read of " + loader + ": " + e, e);
+      throw new FirnException("Cannot plan a read of " + table.location() + ": " + e, e);
     }
   }
 
@@ -60,7 +60,7 @@ public final class ReadSize {
     try {
       return listing(schema, Expression.Constant.TRUE).exactRowCount();
     } catch (IOException e) {
-      throw new FirnException("Cannot count the rows of " + loader + ": " + e, e);
+      throw new FirnException("Cannot count the rows of " + table.location() + ": " + e, e);
     }
   }
 
@@ -97,7 +97,7 @@ public final class ReadSize {
   }
 
   private FileListing listing(Schema schema, Expression filter) throws IOException {
-    Scan scan = new Scan(loader.storage(), table, schema, filter);
+    Scan scan = new Scan(storage, table, schema, filter);
     ReadStart start = start();
     List<Snapshot> snapshots = range.ancestry(table).snapshotsFrom(start);
     return start.kind() == ReadStart.Kind.CONTENTS

@@ -1,9 +1,10 @@
 package dev.firn.internal.source;
 
 import dev.firn.FirnException;
+import dev.firn.internal.commit.Backoff;
+import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.read.RowReader;
 import dev.firn.internal.read.Rows;
-import dev.firn.internal.schema.NameMapping;
 import dev.firn.internal.storage.CachingStorage;
 import dev.firn.internal.storage.Storage;
 import dev.firn.internal.table.Table;
@@ -27,6 +28,8 @@ final class SplitDecoder implements AutoCloseable {
   private final ReadPlan plan;
   private final long budgetBytes;
   private final Path spillDirectory;
+  private final Backoff backoff;
+  private final Storage storage;
 
   /** Each snapshot of a changelog looks at nearly the same files as the one before it. */
   private final Storage smallFiles;
@@ -46,7 +49,8 @@ final class SplitDecoder implements AutoCloseable {
     this.plan = plan;
     this.budgetBytes = budgetBytes;
     this.spillDirectory = spillDirectory;
-    Storage storage = plan.table().storage();
+    backoff = plan.pacing().backoff();
+    storage = new RetryingStorage(plan.table().storage(), backoff);
     smallFiles = new CachingStorage(storage, budgetBytes / CACHE_SHARE);
     mappingHash = plan.query().mapping().hashCode();
     reader = new RowReader(storage, plan.query(), budgetBytes);
@@ -108,17 +112,14 @@ final class SplitDecoder implements AutoCloseable {
 
   private Optional<Batch> decodeChanges(ChangeSplit split) throws IOException {
     if (changes == null) {
-      if (table == null) {
-        table = plan.table().open().requireUuid(plan.tableUuid());
-      }
-      boolean isKnown = table.metadata().history().snapshot(split.snapshotId()).isPresent();
+      TableMetadata version = versionWith(split.snapshotId());
       changes =
           new Changes(
               plan.query(),
               split.firstRow(),
               budgetBytes - budgetBytes / CACHE_SHARE,
               spillDirectory);
-      changes.load(smallFiles, isKnown ? table.metadata() : table.refresh(), split.snapshotId());
+      changes.load(smallFiles, version, split.snapshotId());
     }
     Batch batch = changes.next();
     if (batch == null) {
@@ -130,12 +131,27 @@ final class SplitDecoder implements AutoCloseable {
 
   private void open(FileSplit split) throws IOException {
     if (split.mappingHash() != mappingHash) {
-      NameMapping current =
-          plan.table().open().requireUuid(plan.tableUuid()).metadata().nameMapping();
-      reader =
-          new RowReader(plan.table().storage(), plan.query().withMapping(current), budgetBytes);
+      reader = new RowReader(storage, plan.query().withMapping(load().nameMapping()), budgetBytes);
       mappingHash = split.mappingHash();
     }
     reader.open(split.task(), split.slice());
+  }
+
+  private TableMetadata versionWith(long snapshotId) throws IOException {
+    return table != null && table.metadata().history().snapshot(snapshotId).isPresent()
+        ? table.metadata()
+        : load();
+  }
+
+  private TableMetadata load() throws IOException {
+    return backoff.retry(
+        "loading " + plan.table(),
+        () -> {
+          if (table != null) {
+            return table.refresh();
+          }
+          table = plan.table().open().requireUuid(plan.tableUuid());
+          return table.metadata();
+        });
   }
 }

@@ -8,6 +8,7 @@ import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Plans the splits that follow a position, a few at a time. It belongs to one thread. */
@@ -36,12 +37,10 @@ final class SplitPlanner {
   /** Chooses where a read without a position starts, and pins that before any of it is read. */
   Position start(boolean resumeConsumer) throws IOException {
     TableMetadata current = table().refresh();
-    ReadStart start =
-        consumer
-            .stored(current)
-            .filter(unused -> resumeConsumer)
-            .orElseGet(() -> range.start(current));
-    consumer.pin(start);
+    Optional<ReadStart> stored =
+        resumeConsumer ? consumer.resumeWithoutState(current) : Optional.empty();
+    ReadStart start = stored.orElseGet(() -> range.start(current));
+    consumer.pinStart(start);
     return Position.at(start);
   }
 
@@ -55,7 +54,7 @@ final class SplitPlanner {
     Position position = from;
     if (from.next().equals(ReadStart.BEGINNING) && !snapshots.isEmpty()) {
       position = Position.at(ReadStart.from(snapshots.get(0)));
-      consumer.pin(position.next());
+      consumer.pinStart(position.next());
     }
     // Put back only after a success, since a failure leaves it anywhere.
     Stretch stretch = open != null && open.position().equals(position) ? open : null;
@@ -96,7 +95,7 @@ final class SplitPlanner {
 
   private Table table() throws IOException {
     if (table == null) {
-      Table opened = plan.table().open();
+      Table opened = plan.table().open().requireReadable();
       try {
         table = opened.requireUuid(plan.tableUuid()).requireUuid(tableUuid);
       } catch (FirnException e) {

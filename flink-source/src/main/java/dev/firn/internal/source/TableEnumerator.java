@@ -3,6 +3,7 @@ package dev.firn.internal.source;
 import dev.firn.FirnException;
 import dev.firn.internal.expression.Expression;
 import dev.firn.internal.progress.ReadStart;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -164,18 +165,23 @@ final class TableEnumerator
     ReadStart unpinned = hasPlanned ? null : emitted;
     int weight = hasReachedLimit() ? 0 : maxPendingWeight() - queue.pendingWeight();
     context.callAsync(
-        () -> {
-          Position start =
-              from != null
-                  ? from
-                  : planner.start(restored.resetId().equals(plan.pacing().resetId()));
-          if (unpinned != null) {
-            consumer.pin(unpinned);
-          }
-          consumer.moveIfDue();
-          return planner.next(start, weight);
-        },
+        () ->
+            plan.pacing()
+                .backoff()
+                .retry("a read of " + plan.table(), () -> planStep(from, unpinned, weight)),
         this::accept);
+  }
+
+  /** Runs in the background, and touches only the planner and the consumer. */
+  private SplitPlanner.Step planStep(
+      @Nullable Position from, @Nullable ReadStart unpinned, int weight) throws IOException {
+    Position start =
+        from != null ? from : planner.start(restored.resetId().equals(plan.pacing().resetId()));
+    if (unpinned != null) {
+      consumer.move(unpinned);
+    }
+    consumer.moveIfDue();
+    return planner.next(start, weight);
   }
 
   private void accept(SplitPlanner.Step step, @Nullable Throwable failure) {

@@ -59,7 +59,7 @@ public final class TableRead {
   }
 
   public ReadSize size() {
-    return new ReadSize(loader, table, range);
+    return new ReadSize(loader.storage(), table, range);
   }
 
   public TableRead withWatermarks() {

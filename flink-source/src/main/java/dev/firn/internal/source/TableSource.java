@@ -1,8 +1,10 @@
 package dev.firn.internal.source;
 
 import dev.firn.FirnException;
+import dev.firn.internal.commit.Backoff;
 import dev.firn.internal.flink.HeadReader;
 import dev.firn.internal.flink.TableLineage;
+import dev.firn.internal.metadata.TableMetadata;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -67,9 +69,11 @@ public final class TableSource
   /** Asked in batch mode: one reader for each split's worth of data, as far as Flink allows. */
   @Override
   public int inferParallelism(Context context) {
+    Backoff backoff = plan.pacing().backoff();
     int most = context.getParallelismInferenceUpperBound();
     try {
-      return new ReadSize(plan.table(), plan.table().open().metadata(), plan.range())
+      TableMetadata table = backoff.retry("loading " + plan.table(), plan.table()::open).metadata();
+      return new ReadSize(new RetryingStorage(plan.table().storage(), backoff), table, plan.range())
           .estimate(plan.query().schema(), plan.query().filter())
           .map(
               found ->

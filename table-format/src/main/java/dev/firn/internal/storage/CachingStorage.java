@@ -80,7 +80,7 @@ public final class CachingStorage extends ReadOnlyStorage {
   }
 
   @Override
-  RuntimeException readOnly() {
+  protected RuntimeException readOnly() {
     return new UnsupportedOperationException("A cache of files is only for reading");
   }
 

@@ -30,6 +30,14 @@ public interface InputFile extends Closeable {
 
   /** Reads a range that the file itself has named, and so checks it before it allocates. */
   default byte[] readRange(long position, long length) throws IOException {
+    checkRange(position, length);
+    byte[] bytes = new byte[(int) length];
+    readFully(position, bytes, 0, bytes.length);
+    return bytes;
+  }
+
+  /** Tells a damaged file from a store that has failed, without a request. */
+  default void checkRange(long position, long length) throws IOException {
     if (position < 0
         || length < 0
         || length > Math.min(length() - position, Integer.MAX_VALUE - 16)) {
@@ -40,8 +48,5 @@ public interface InputFile extends Closeable {
               + position
               + " that it does not have");
     }
-    byte[] bytes = new byte[(int) length];
-    readFully(position, bytes, 0, bytes.length);
-    return bytes;
   }
 }

@@ -58,7 +58,7 @@ public final class MovedStorage extends ReadOnlyStorage {
   }
 
   @Override
-  FirnException readOnly() {
+  protected FirnException readOnly() {
     return new FirnException(
         "The table at " + actual + " was opened as a moved one, which is read-only");
   }

@@ -1,8 +1,8 @@
 package dev.firn.internal.storage;
 
 /** A view of other storage that refuses every change. */
-abstract class ReadOnlyStorage implements Storage {
-  abstract RuntimeException readOnly();
+public abstract class ReadOnlyStorage implements Storage {
+  protected abstract RuntimeException readOnly();
 
   @Override
   public final OutputFile create(String location) {

@@ -3,6 +3,8 @@ package dev.firn.internal.sink.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.internal.catalog.Catalog;
+import dev.firn.internal.catalog.Commit;
 import dev.firn.internal.catalog.DirectoryCatalog;
 import dev.firn.internal.catalog.TableName;
 import dev.firn.internal.catalog.Update;
@@ -14,11 +16,12 @@ import dev.firn.internal.data.PartitionedWriter;
 import dev.firn.internal.data.WriteResources;
 import dev.firn.internal.data.WriteTarget;
 import dev.firn.internal.evolution.Refs;
+import dev.firn.internal.metadata.History;
 import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.TableMetadataJson;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.partition.PartitionSpec;
 import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.SinkRegistry;
@@ -26,6 +29,7 @@ import dev.firn.internal.progress.Stamp;
 import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Schema;
+import dev.firn.internal.storage.Locations;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
 import dev.firn.internal.vector.BoxedValues;
@@ -34,15 +38,20 @@ import dev.firn.sink.FaultyTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.OvertakenTable;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.UpdateProperties;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -529,12 +538,10 @@ class TableCommitterTest {
     commit(stopped, 2, 2);
     long second = ApacheIceberg.load(path).currentSnapshot().snapshotId();
     CommitLoop.commit(address.open(), attempt -> Refs.move(attempt, "main", first));
-    CommitLoop.commit(address.open(), Rollbacks::record);
     assertThat(ApacheIceberg.load(path).properties())
         .containsKey("firn.rolled-back." + second + ".main");
 
     CommitLoop.commit(address.open(), attempt -> Refs.move(attempt, "main", second));
-    CommitLoop.commit(address.open(), Rollbacks::record);
     ApacheIceberg.append(ApacheIceberg.load(path), List.of(List.of(10L)));
     ApacheIceberg.append(ApacheIceberg.load(path), List.of(List.of(11L)));
     expireAllButTheNewest();
@@ -566,5 +573,64 @@ class TableCommitterTest {
     ApacheIceberg.load(path).updateSchema().setIdentifierFields().commit();
     committer.checkpointComplete(1);
     assertThat(ApacheIceberg.ids(path)).containsExactly(1L);
+  }
+
+  /** As Nessie 0.99 does, it lets a first snapshot replace that of a rival who was faster. */
+  private Table withUnguardedFirstCommit(Executable rival) throws IOException {
+    Catalog real = address.catalog().connect();
+    InvocationHandler unguarded =
+        (proxy, method, arguments) -> {
+          if (method.getName().equals("commit")
+              && address.open().metadata().history().current().isEmpty()
+              && ((Commit) arguments[1])
+                  .updates().stream().anyMatch(Update.AddSnapshot.class::isInstance)) {
+            rival.execute();
+            Path newest =
+                Locations.toPath(
+                    ((HasTableOperations) ApacheIceberg.load(path))
+                        .operations()
+                        .current()
+                        .metadataFileLocation());
+            Files.write(
+                newest,
+                TableMetadataJson.write(
+                    address
+                        .open()
+                        .metadata()
+                        .withHistory(new History(0, null, Map.of(), Map.of(), List.of()))));
+            return address.catalog().connect().commit(address.name(), (Commit) arguments[1]);
+          }
+          return method.invoke(real, arguments);
+        };
+    return Table.load(
+            (Catalog)
+                Proxy.newProxyInstance(
+                    Catalog.class.getClassLoader(), new Class<?>[] {Catalog.class}, unguarded),
+            address.name(),
+            address.storage())
+        .orElseThrow();
+  }
+
+  @Test
+  void aSinkWhoseFirstSnapshotWasReplacedRefusesToGoOn() throws IOException {
+    TableCommitter overtaken = startFresh();
+    TableCommitter winner =
+        start(fresh("winner"), withUnguardedFirstCommit(() -> commit(overtaken, 1, 1)));
+    for (long id = 1; id <= 3; id++) {
+      commit(winner, id, 10 + id);
+    }
+    expireAllButTheNewest();
+    forgetEarlierMetadataFiles();
+
+    assertThatThrownBy(() -> commit(overtaken, 2, 2)).hasMessageContaining("rolled back");
+  }
+
+  @Test
+  void aFirstSnapshotThatReplacesThatOfAnEndedJobFailsItsOwnJob() throws IOException {
+    TableCommitter winner =
+        start(fresh("winner"), withUnguardedFirstCommit(() -> runWithoutCheckpoints("batch")));
+
+    assertThatThrownBy(() -> commit(winner, 1, 2))
+        .hasMessageContaining("replaced those that sink batch committed");
   }
 }
