@@ -278,7 +278,7 @@ final class FlinkVectors {
   record Lists(ListVector vector, View elements) implements View, ArrayColumnVector {
     @Override
     public ArrayData getArray(int row) {
-      return new ColumnarArrayData(elements, vector.offset(row), vector.length(row));
+      return new ListView(new ColumnarArrayData(elements, vector.offset(row), vector.length(row)));
     }
   }
 

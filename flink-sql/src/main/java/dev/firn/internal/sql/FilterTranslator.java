@@ -43,12 +43,12 @@ final class FilterTranslator {
   }
 
   Expression translate(ResolvedExpression filter) {
-    return translate(filter, false);
+    return translate(Junctions.flatten(filter), false);
   }
 
   /** Passes at least the rows for which the filter is false. */
   Expression translateNegation(ResolvedExpression filter) {
-    return translate(filter, true);
+    return translate(Junctions.flatten(filter), true);
   }
 
   private Expression translate(ResolvedExpression filter, boolean negated) {
@@ -65,10 +65,8 @@ final class FilterTranslator {
     if (function.equals(BuiltInFunctionDefinitions.AND)
         || function.equals(BuiltInFunctionDefinitions.OR)) {
       boolean conjunction = function.equals(BuiltInFunctionDefinitions.AND) != negated;
-      return operands.stream()
-          .map(operand -> translate(operand, negated))
-          .reduce(conjunction ? Expression::and : Expression::or)
-          .orElse(Constant.TRUE);
+      List<Expression> terms = operands.stream().map(term -> translate(term, negated)).toList();
+      return conjunction ? Expression.allOf(terms) : Expression.anyOf(terms);
     }
     if (function.equals(BuiltInFunctionDefinitions.IS_NULL)
         || function.equals(BuiltInFunctionDefinitions.IS_NOT_NULL)) {

@@ -146,7 +146,8 @@ final class SqlSource
 
   /** Filters only prune, so Flink goes on applying them all. */
   @Override
-  public Result applyFilters(List<ResolvedExpression> filters) {
+  public Result applyFilters(List<ResolvedExpression> offered) {
+    List<ResolvedExpression> filters = offered.stream().map(Junctions::flatten).toList();
     FilterTranslator translator = new FilterTranslator(this::column, setup.sessionZone());
     List<ResolvedExpression> used = new ArrayList<>();
     for (ResolvedExpression conjunct : filters) {
@@ -163,7 +164,9 @@ final class SqlSource
         used.add(conjunct);
       }
     }
-    return Result.of(TimeLiterals.keepingMillis(used), TimeLiterals.keepingMillis(filters));
+    return Result.of(
+        TimeLiterals.keepingMillis(used),
+        SetLookups.corrected(TimeLiterals.keepingMillis(filters)));
   }
 
   @Override

@@ -1,6 +1,10 @@
 package dev.firn.internal.expression;
 
 import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -46,6 +50,36 @@ public sealed interface Expression extends Serializable
       return Constant.TRUE;
     }
     return this == Constant.FALSE ? other : other == Constant.FALSE ? this : new Or(this, other);
+  }
+
+  /**
+   * Joins any number by OR. The tree stays shallow, and equalities of one field become one {@code
+   * IN}, so that a list of thousands of keys is as cheap as it can be.
+   */
+  static Expression anyOf(List<Expression> alternatives) {
+    Map<Integer, List<Object>> lists = new LinkedHashMap<>();
+    List<Expression> terms = new ArrayList<>();
+    for (Expression alternative : alternatives) {
+      if (alternative instanceof Predicate test && test.operator() == Predicate.Operator.IN) {
+        lists.computeIfAbsent(test.fieldId(), unused -> new ArrayList<>()).addAll(test.literals());
+      } else {
+        terms.add(alternative);
+      }
+    }
+    lists.forEach((id, literals) -> terms.add(new Predicate(id, Predicate.Operator.IN, literals)));
+    return terms.isEmpty() ? Constant.FALSE : balanced(terms);
+  }
+
+  /** The same for AND. */
+  static Expression allOf(List<Expression> conditions) {
+    return anyOf(conditions.stream().map(Expression::negate).toList()).negate();
+  }
+
+  private static Expression balanced(List<Expression> terms) {
+    int half = terms.size() / 2;
+    return half == 0
+        ? terms.get(0)
+        : balanced(terms.subList(0, half)).or(balanced(terms.subList(half, terms.size())));
   }
 
   /** Every row, or none. */

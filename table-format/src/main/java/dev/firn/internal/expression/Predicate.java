@@ -1,6 +1,7 @@
 package dev.firn.internal.expression;
 
 import dev.firn.internal.schema.Values;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -45,7 +46,8 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
   }
 
   public Predicate {
-    literals = List.copyOf(literals);
+    // Sorted, so that a long list is searched and not scanned. NaN comes last.
+    literals = List.copyOf(literals.stream().sorted(Predicate::compare).toList());
   }
 
   public static Predicate of(int fieldId, Operator operator, Object... literals) {
@@ -80,7 +82,7 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
     }
     return range.mayHaveNaN()
         || (range.mayHaveValue()
-            && (literals.stream().anyMatch(Values::isNaN)
+            && ((!literals.isEmpty() && Values.isNaN(literals.get(literals.size() - 1)))
                 || mayMatchBetween(range.lower(), range.upper())));
   }
 
@@ -93,12 +95,12 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
       case LT_EQ -> lower == null || compare(lower, literal()) <= 0;
       case GT -> upper == null || compare(upper, literal()) > 0;
       case GT_EQ -> upper == null || compare(upper, literal()) >= 0;
-      case IN -> literals.stream().anyMatch(value -> within(value, lower, upper));
+      case IN -> hasLiteralBetween(lower, upper);
       case NOT_IN ->
           lower == null
               || upper == null
               || compare(lower, upper) != 0
-              || literals.stream().noneMatch(value -> compare(value, lower) == 0);
+              || !hasLiteralBetween(lower, upper);
       case STARTS_WITH -> hasPrefix(lower) || within(literal(), lower, upper);
       case NOT_STARTS_WITH -> !(hasPrefix(lower) && hasPrefix(upper));
     };
@@ -106,6 +108,12 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
 
   Object literal() {
     return literals.get(0);
+  }
+
+  private boolean hasLiteralBetween(@Nullable Object lower, @Nullable Object upper) {
+    int found = lower == null ? 0 : Collections.binarySearch(literals, lower, Predicate::compare);
+    int next = found < 0 ? -found - 1 : found;
+    return next < literals.size() && within(literals.get(next), lower, upper);
   }
 
   private boolean hasPrefix(@Nullable Object value) {
