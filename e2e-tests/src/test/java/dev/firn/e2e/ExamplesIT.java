@@ -173,7 +173,7 @@ class ExamplesIT {
             .replace("'/lake", "'" + directory);
     return new Server(
         directory.resolve("log"),
-        Map.of(),
+        Map.of("XDG_STATE_HOME", directory.resolve("state").toString()),
         Programs.words(
                 Programs.java(),
                 Programs.CHEAP,

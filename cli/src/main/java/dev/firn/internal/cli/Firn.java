@@ -43,9 +43,7 @@ public final class Firn {
 
   public static void main(String[] args) {
     // Loggers read their level when they are made, so this cannot wait for the parser.
-    String level = List.of(args).contains("--verbose") ? "warn" : "off";
-    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", level);
-    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.firn", "warn");
+    Log.start(List.of(args).contains("--verbose"));
     PrintWriter out = new PrintWriter(new OutputStreamWriter(new StandardOutput(), UTF_8), true);
     // Flink's and Kafka's threads would keep the JVM alive.
     System.exit(run(out, new PrintWriter(System.err, true, UTF_8), args));

@@ -1,22 +1,33 @@
 package dev.firn.internal.cli;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.internal.cli.resume.Resumption.BeforeSubmission;
+import dev.firn.internal.cli.script.ScriptSecrets;
+import dev.firn.internal.cli.script.Statement;
 import dev.firn.internal.demo.EmbeddedFlink;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.table.api.ResultKind;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.UnresolvedIdentifier;
 import org.apache.flink.table.gateway.api.operation.OperationHandle;
 import org.apache.flink.table.gateway.api.results.FetchOrientation;
 import org.apache.flink.table.gateway.api.results.ResultSet;
@@ -26,6 +37,7 @@ import org.apache.flink.table.gateway.api.session.SessionHandle;
 import org.apache.flink.table.gateway.rest.util.SqlGatewayRestAPIVersion;
 import org.apache.flink.table.gateway.service.context.DefaultContext;
 import org.apache.flink.table.gateway.service.context.SessionContext;
+import org.apache.flink.table.gateway.service.operation.OperationExecutor;
 import org.apache.flink.table.gateway.service.result.ResultFetcher;
 import org.apache.flink.table.utils.print.PrintStyle;
 import org.apache.flink.table.utils.print.RowDataToStringConverter;
@@ -39,42 +51,53 @@ final class SqlSession implements AutoCloseable {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
 
   private final PrintWriter out;
+  private final ScriptSecrets secrets;
   private final SessionContext session;
 
-  SqlSession(PrintWriter out) {
+  SqlSession(PrintWriter out, ScriptSecrets secrets) {
     this.out = out;
+    this.secrets = secrets;
+    // Left out here and added to each job, so that a directory that the script sets can be told.
+    Configuration defaults = EmbeddedFlink.configuration();
+    defaults.removeConfig(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
     SessionEnvironment environment =
         SessionEnvironment.newBuilder()
             .setSessionEndpointVersion(SqlGatewayRestAPIVersion.getDefaultVersion())
             .build();
     session =
         SessionContext.create(
-            new DefaultContext(EmbeddedFlink.configuration(), List.of()),
+            new DefaultContext(defaults, List.of()),
             SessionHandle.create(),
             environment,
             Executors.newDirectExecutorService());
   }
 
+  /** A copy of what the script has set so far. */
+  Configuration settings() {
+    return new Configuration(session.getSessionConf());
+  }
+
+  void execute(Statement statement) {
+    execute(statement, settings(), graph -> {});
+  }
+
   /** Returns once the statement's job, if it has one, has ended. */
-  void execute(String statement) {
-    Configuration settings = session.getSessionConf();
-    Configuration forced =
-        new Configuration()
-            .set(TableConfigOptions.TABLE_DML_SYNC, false)
-            .set(DeploymentOptions.JOB_LISTENERS, List.of(SubmittedJob.class.getName()));
-    // With checkpoints Flink restarts for ever by default, and a bad row would hang the script.
-    if (settings.contains(CheckpointingOptions.CHECKPOINTING_INTERVAL)
-        && !settings.contains(RestartStrategyOptions.RESTART_STRATEGY)) {
-      forced.addAll(EmbeddedFlink.fewRestarts());
-    }
+  void execute(Statement statement, Configuration settings, BeforeSubmission hook) {
+    AtomicReference<JobClient> job = new AtomicReference<>();
     ResultFetcher fetcher =
-        session
-            .createOperationExecutor(forced)
-            .executeStatement(OperationHandle.create(), statement);
-    Optional<JobClient> job = SubmittedJob.take();
+        start(
+            statement,
+            settings,
+            (graph, cluster) -> {
+              hook.accept(graph);
+              JobClient client = cluster.call();
+              job.set(client);
+              return client;
+            });
     try {
       ResultSet first = fetch(fetcher);
-      if (job.isPresent() && !first.isQueryResult()) {
+      if (job.get() != null && !first.isQueryResult()) {
+        // Flink's own way to wait loses the cause of a failure when the cluster ends with its job.
         job.get().getJobExecutionResult().join();
       } else if (first.getResultKind() == ResultKind.SUCCESS_WITH_CONTENT) {
         print(
@@ -88,8 +111,29 @@ final class SqlSession implements AutoCloseable {
     }
   }
 
-  boolean isInStatementSet() {
-    return session.isStatementSetState();
+  /** The job of an INSERT or CREATE TABLE AS, which is not run. The latter creates its table. */
+  StreamGraph plan(Statement statement) {
+    AtomicReference<StreamGraph> planned = new AtomicReference<>();
+    try {
+      start(
+              statement,
+              settings(),
+              (graph, cluster) -> {
+                planned.set(graph);
+                throw new CancellationException();
+              })
+          .close();
+    } catch (TableException e) {
+      if (!(e.getCause() instanceof CancellationException)) {
+        throw e;
+      }
+    }
+    return requireNonNull(planned.get());
+  }
+
+  boolean hasTable(List<String> name) {
+    CatalogManager catalogs = session.getSessionState().catalogManager;
+    return catalogs.getTable(catalogs.qualifyIdentifier(UnresolvedIdentifier.of(name))).isPresent();
   }
 
   @Override
@@ -97,10 +141,48 @@ final class SqlSession implements AutoCloseable {
     session.close();
   }
 
+  private ResultFetcher start(Statement statement, Configuration given, Submitter submitter) {
+    Configuration settings = EmbeddedFlink.configuration();
+    settings.addAll(given);
+    // With checkpoints Flink restarts for ever by default, and a bad row would hang the script.
+    if (given.contains(CheckpointingOptions.CHECKPOINTING_INTERVAL)
+        && !given.contains(RestartStrategyOptions.RESTART_STRATEGY)) {
+      settings.addAll(EmbeddedFlink.fewRestarts());
+    }
+    settings.set(TableConfigOptions.TABLE_DML_SYNC, false);
+    return executor(settings, submitter)
+        .executeStatement(OperationHandle.create(), statement.text());
+  }
+
+  private OperationExecutor executor(Configuration settings, Submitter submitter) {
+    return new OperationExecutor(
+        session,
+        (configuration, classLoader) -> {
+          // The planner is given this object too, so it is changed in place.
+          configuration.keySet().forEach(configuration::removeKey);
+          configuration.addAll(settings);
+          return new StreamExecutionEnvironment(configuration, classLoader) {
+            @Override
+            public JobClient executeAsync(StreamGraph graph) throws Exception {
+              return submitter.submit(graph, () -> super.executeAsync(graph));
+            }
+          };
+        });
+  }
+
+  /** Stands between the planner and the cluster. */
+  private interface Submitter {
+    JobClient submit(StreamGraph graph, Callable<JobClient> cluster) throws Exception;
+  }
+
   /** A stream is printed as it comes, so its columns cannot be fitted to the data. */
   private void print(ResultFetcher fetcher, ResultSet first, boolean streaming) {
     ResolvedSchema schema = first.getResultSchema();
-    RowDataToStringConverter converter = ((ResultSetImpl) first).getConverter();
+    RowDataToStringConverter plain = ((ResultSetImpl) first).getConverter();
+    RowDataToStringConverter converter =
+        first.isQueryResult()
+            ? plain
+            : row -> secrets.hideInDescription(schema.getColumnNames(), plain.convert(row));
     PrintStyle style =
         streaming
             ? PrintStyle.tableauWithTypeInferredColumnWidths(

@@ -2,7 +2,11 @@ package dev.firn.internal.cli;
 
 import static dev.firn.internal.cli.Run.firn;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
+import dev.firn.internal.cli.script.SqlScript;
+import dev.firn.internal.cli.script.Statement;
+import dev.firn.internal.cli.script.Step;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedData;
 import java.io.IOException;
@@ -103,7 +107,10 @@ class SqlCommandTest {
             ((readable ? "\uFEFF" : "") + "-- note\r\nSELECT 'é';\r\n")
                 .getBytes(Charset.forName(charset)));
     if (readable) {
-      assertThat(SqlScript.read(file)).containsExactly(new SqlScript.Statement("SELECT 'é'", 2));
+      assertThat(SqlScript.read(file).steps())
+          .flatMap(Step::statements)
+          .extracting(Statement::text, Statement::line)
+          .containsExactly(tuple("SELECT 'é'", 2));
     } else {
       assertThat(firn("sql", "-f", file).failure()).contains("Save it as UTF-8");
     }

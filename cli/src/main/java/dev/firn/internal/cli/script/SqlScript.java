@@ -1,4 +1,4 @@
-package dev.firn.internal.cli;
+package dev.firn.internal.cli.script;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -16,30 +16,38 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
-/** Splits a script into statements, at the semicolons that are not in quotes, comments or a set. */
-final class SqlScript {
-  private static final Pattern TOKEN =
-      Pattern.compile(
-          "(?<skip>\\s+|--[^\\r\\n]*|/\\*(?!\\+).*?\\*/)|/\\*.*?\\*/|'[^']*'|`[^`]*`|\"[^\"]*\"|(?<unclosed>['`\"]|/\\*)|\\w+|.",
-          Pattern.DOTALL);
-  private static final int HEADLINE_CHARS = 70;
-
-  /** A statement without its semicolon, and the line on which it starts. */
-  record Statement(String text, int line) {
-    /** Stops short of any option or setting, since those may hold passwords. */
-    String headline() {
-      String start = text.split("\\R|\\(|=", 2)[0].strip();
-      String shown = start.substring(0, Math.min(start.length(), HEADLINE_CHARS));
-      return shown.equals(text) ? text : shown + " ...";
-    }
+/** A script, split at the semicolons that are not in quotes, comments or a set. */
+public record SqlScript(Path file, List<Step> steps, ScriptSecrets secrets) {
+  public static SqlScript read(Path file) throws IOException {
+    List<Statement> statements = split(text(file), file);
+    return new SqlScript(file, group(statements, file), new ScriptSecrets(statements));
   }
 
-  private SqlScript() {}
+  /** The same for a copy of the script, and after edits that leave what it writes as it was. */
+  public String fingerprint() {
+    return Fingerprints.of(
+        steps.stream()
+            .filter(step -> step.kind() == Step.Kind.WRITE)
+            .map(Step::queryFingerprint)
+            .toList());
+  }
 
-  static List<Statement> read(Path file) throws IOException {
+  /** Whether it may write rows in a job that takes checkpoints. */
+  public boolean writesWithCheckpoints() {
+    return steps.stream()
+        .dropWhile(
+            step ->
+                !step.statements().get(0).startsWith("SET", "'EXECUTION.CHECKPOINTING.INTERVAL'"))
+        .anyMatch(step -> step.kind() == Step.Kind.WRITE && !step.writesOnlyLiterals());
+  }
+
+  /** For messages. */
+  public String place(Statement statement) {
+    return file + ":" + statement.line();
+  }
+
+  private static String text(Path file) throws IOException {
     if (Files.isDirectory(file)) {
       throw new FirnException(file + " is a directory, not a script");
     }
@@ -54,7 +62,7 @@ final class SqlScript {
     } catch (CharacterCodingException e) {
       throw new FirnException(file + " is not " + charset + " text. Save it as UTF-8", e);
     }
-    return split(script.replaceFirst("^\uFEFF", "").replaceAll("\r\n?", "\n"), file);
+    return script.replaceFirst("^\uFEFF", "").replaceAll("\r\n?", "\n");
   }
 
   private static List<Statement> split(String script, Path file) {
@@ -62,16 +70,12 @@ final class SqlScript {
     List<String> words = new ArrayList<>();
     int start = 0;
     int end = 0;
-    Matcher token = TOKEN.matcher(script);
-    while (token.find()) {
-      if (token.group("unclosed") != null) {
+    for (Token token : Token.split(script)) {
+      if (token.isUnclosed()) {
         throw new FirnException(
-            file + ":" + line(script, token.start()) + ": " + token.group() + " is never closed");
+            file + ":" + line(script, token.start()) + ": " + token.text() + " is never closed");
       }
-      if (token.group("skip") != null) {
-        continue;
-      }
-      if (token.group().equals(";") && !isOpenSet(words)) {
+      if (token.is(";") && !isOpenSet(words)) {
         if (!words.isEmpty()) {
           statements.add(new Statement(script.substring(start, end), line(script, start)));
         }
@@ -79,13 +83,30 @@ final class SqlScript {
       } else {
         start = words.isEmpty() ? token.start() : start;
         end = token.end();
-        words.add(token.group().toUpperCase(Locale.ROOT));
+        words.add(token.text().toUpperCase(Locale.ROOT));
       }
     }
     if (!words.isEmpty()) {
       statements.add(new Statement(script.substring(start, end), line(script, start)));
     }
     return statements;
+  }
+
+  private static List<Step> group(List<Statement> statements, Path file) {
+    Steps session = new Steps();
+    List<Step> steps = new ArrayList<>();
+    List<Statement> open = new ArrayList<>();
+    for (Statement statement : statements) {
+      open.add(statement);
+      if (!open.get(0).startsWith("BEGIN", "STATEMENT", "SET") || statement.startsWith("END")) {
+        steps.add(session.next(List.copyOf(open)));
+        open.clear();
+      }
+    }
+    if (!open.isEmpty()) {
+      throw new FirnException(file + " ends within BEGIN STATEMENT SET, so it was not run");
+    }
+    return List.copyOf(steps);
   }
 
   /** A set ends at an END that follows a semicolon; any other END belongs to a CASE. */

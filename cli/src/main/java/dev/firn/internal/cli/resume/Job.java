@@ -1,0 +1,188 @@
+package dev.firn.internal.cli.resume;
+
+import dev.firn.internal.cli.script.Fingerprints;
+import dev.firn.internal.cli.script.Step;
+import dev.firn.internal.sink.commit.JobIdentity;
+import dev.firn.internal.table.TableAddress;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ExternalizedCheckpointRetention;
+import org.apache.flink.configuration.PipelineOptionsInternal;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.core.execution.RecoveryClaimMode;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.jspecify.annotations.Nullable;
+
+/** Sets up the job of one step so that it starts from the right state, and leaves its own. */
+public final class Job {
+  private final Step step;
+  private final JobIdentity identity;
+  private final Configuration session;
+  private final Path state;
+  private final @Nullable Checkpoint checkpoint;
+  private final ScriptSinks sinks;
+  private final PrintWriter progress;
+  private final JobID flinkId = new JobID();
+  private boolean prepared;
+
+  Job(
+      Step step,
+      String id,
+      Configuration session,
+      Path state,
+      @Nullable Checkpoint checkpoint,
+      ScriptSinks sinks,
+      PrintWriter progress) {
+    this.step = step;
+    this.identity = new JobIdentity(id, sinks.label(step));
+    this.session = session;
+    this.state = state;
+    this.checkpoint = checkpoint;
+    this.sinks = sinks;
+    this.progress = progress;
+  }
+
+  /** Flink's source for VALUES has no state, and would send its rows again after a restore. */
+  public static boolean takesCheckpoints(Step step, Configuration session) {
+    return step.kind() == Step.Kind.WRITE
+        && !step.writesOnlyLiterals()
+        && session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.STREAMING
+        && session
+            .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
+            .filter(interval -> !interval.isZero())
+            .isPresent();
+  }
+
+  boolean takesCheckpoints() {
+    return takesCheckpoints(step, session);
+  }
+
+  /** A recovery path that the script sets counts once. Later checkpoints then take its place. */
+  boolean overridesCheckpoint() {
+    return !savepoint().isEmpty()
+        && (checkpoint == null || !checkpoint.run().savepoint().equals(savepoint()));
+  }
+
+  boolean fitsCheckpoint() {
+    return checkpoint != null
+        && takesCheckpoints()
+        && checkpoint.run().query().equals(step.queryFingerprint());
+  }
+
+  boolean isPrepared() {
+    return prepared;
+  }
+
+  /** The session's settings, with those that resuming needs. */
+  Configuration settings() {
+    Configuration settings = new Configuration(session);
+    if (!takesCheckpoints()) {
+      if (step.writesOnlyLiterals()) {
+        settings.removeConfig(CheckpointingOptions.CHECKPOINTING_INTERVAL);
+      }
+      return settings;
+    }
+    settings
+        .set(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID, flinkId.toHexString())
+        .set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, ownDirectory().orElse("file:" + state))
+        .set(CheckpointingOptions.CREATE_CHECKPOINT_SUB_DIR, true)
+        .set(
+            CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
+            ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION);
+    if (checkpoint != null && !overridesCheckpoint()) {
+      settings
+          .set(StateRecoveryOptions.SAVEPOINT_PATH, checkpoint.path().toString())
+          .set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, false)
+          // New checkpoints then share no file with this one, which can go once there is another.
+          .set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.NO_CLAIM);
+    }
+    return settings;
+  }
+
+  /** Refuses a job that cannot go on, and returns the runs whose checkpoints must be kept. */
+  List<Journal.Run> prepare(StreamGraph graph, List<Journal.Run> runs) throws IOException {
+    identity.addTo(graph.getJobConfiguration());
+    List<Journal.Run> kept = takesCheckpoints() ? prepareCheckpoints(graph, runs) : runs;
+    prepared = true;
+    return kept;
+  }
+
+  private List<Journal.Run> prepareCheckpoints(StreamGraph graph, List<Journal.Run> runs)
+      throws IOException {
+    if (overridesCheckpoint()) {
+      OperatorIds.keepFlinksAsAlternatives(graph);
+    }
+    OperatorIds.assign(graph);
+    List<TableAddress> tables = UnfinishedSink.tablesOf(graph);
+    Journal.Run run =
+        new Journal.Run(
+            ownDirectory().map(directory -> directory + "/").orElse("") + flinkId.toHexString(),
+            step.queryFingerprint(),
+            Fingerprints.of(OperatorIds.describeKeyed(graph)),
+            savepoint(),
+            identity.label(),
+            tables.stream().map(TableAddress::toString).sorted().toList());
+    List<Journal.Run> kept = new ArrayList<>();
+    if (overridesCheckpoint()) {
+      kept.addAll(runs);
+      progress.println(
+          "Starting from "
+              + session.get(StateRecoveryOptions.SAVEPOINT_PATH)
+              + ", as the script says");
+    } else if (checkpoint != null) {
+      checkFits(checkpoint.run(), run, tables);
+      kept.add(checkpoint.run());
+      progress.println("Resuming from checkpoint " + checkpoint.id() + " at " + checkpoint.path());
+    } else {
+      sinks.clear(step, tables, runs);
+      sinks.abandon(runs, run.tables());
+      progress.println("Starting without a checkpoint");
+    }
+    progress.println(
+        "State is kept in "
+            + state
+            + ownDirectory().map(own -> ", and checkpoints in " + own).orElse(""));
+    kept.add(run);
+    return kept;
+  }
+
+  private static void checkFits(Journal.Run old, Journal.Run run, List<TableAddress> tables)
+      throws IOException {
+    if (!old.plan().equals(run.plan())) {
+      throw Resumption.changed(
+          "Cannot resume: the query's plan no longer fits its state, since a setting, a view or a table has changed");
+    }
+    if (!old.tables().equals(run.tables())) {
+      throw Resumption.changed(
+          "Cannot resume: the query wrote to "
+              + old.tables()
+              + ", and has changed to "
+              + run.tables());
+    }
+    for (TableAddress table : tables) {
+      if (table.find().isEmpty()) {
+        throw Resumption.changed("Cannot resume: the table " + table + " is gone");
+      }
+    }
+  }
+
+  private Optional<String> ownDirectory() {
+    return session.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
+  }
+
+  private String savepoint() {
+    return session
+        .getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
+        .map(path -> Fingerprints.of(List.of(path)))
+        .orElse("");
+  }
+}

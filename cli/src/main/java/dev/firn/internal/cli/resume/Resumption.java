@@ -1,0 +1,243 @@
+package dev.firn.internal.cli.resume;
+
+import dev.firn.FirnException;
+import dev.firn.internal.cli.script.SqlScript;
+import dev.firn.internal.cli.script.Statement;
+import dev.firn.internal.cli.script.Step;
+import dev.firn.internal.table.TableAddress;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides where a script goes on, and keeps its journal while it runs.
+ *
+ * <p>Each step with a lasting effect is written down before it begins and after it has ended. A
+ * later run passes over those that have ended, and gives the first other step the newest
+ * checkpoint. Up to there it has changed nothing, so it can refuse.
+ */
+public final class Resumption implements AutoCloseable {
+  private final SqlScript script;
+  private final StateDirectory state;
+  private final ScriptSinks sinks;
+  private final PrintWriter progress;
+  private final boolean fresh;
+  private Journal journal;
+
+  /** The steps that earlier runs ended, and that this one has not come to yet. */
+  private final List<String> ahead = new ArrayList<>();
+
+  /** The steps that ended before {@code --fresh}, whose tables and databases may be there. */
+  private final List<String> givenUp = new ArrayList<>();
+
+  private @Nullable Checkpoint checkpoint;
+
+  private Resumption(SqlScript script, StateDirectory state, boolean fresh, PrintWriter progress)
+      throws IOException {
+    this.script = script;
+    this.state = state;
+    this.fresh = fresh;
+    this.progress = progress;
+    String name = StateRoot.nameOf(script);
+    sinks = new ScriptSinks(name, state.path(), fresh, progress);
+    journal =
+        state.save(
+            state
+                .read()
+                .map(found -> found.of(name, script.fingerprint()))
+                .orElse(Journal.empty(name, script.fingerprint())));
+    if (!fresh) {
+      checkpoint = Checkpoint.newest(state.path(), journal.runs()).orElse(null);
+      if (checkpoint == null && isRewritten()) {
+        journal = journal.withDone(List.of());
+      }
+      ahead.addAll(journal.done());
+    }
+  }
+
+  /** Empty for a script that has no state, and needs none. */
+  public static Optional<Resumption> open(
+      SqlScript script, StateRoot root, boolean fresh, PrintWriter progress) throws IOException {
+    Optional<Path> existing = root.find(script);
+    if (existing.isEmpty() && !script.writesWithCheckpoints()) {
+      return Optional.empty();
+    }
+    Path directory = existing.orElse(root.newDirectory(script));
+    Optional<StateDirectory> state;
+    try {
+      state = StateDirectory.lock(directory);
+    } catch (IOException e) {
+      throw new FirnException(
+          "Cannot keep state in " + directory + ": " + e + ". Name another place with --state DIR",
+          e);
+    }
+    if (state.isEmpty()) {
+      throw new FirnException(
+          script.file()
+              + " is already running, and a second copy would store every row again. The process that runs it has locked "
+              + directory);
+    }
+    try {
+      return Optional.of(new Resumption(script, state.get(), fresh, progress));
+    } catch (IOException | RuntimeException e) {
+      state.get().close();
+      throw e;
+    }
+  }
+
+  /** Whether the tables must be searched for old sinks before any step changes them. */
+  public boolean needsPreview() {
+    List<Step> lasting = script.steps().stream().filter(Step::isLasting).toList();
+    return fresh
+        || (journal.isEmpty()
+            && (lasting.size() > 1 || lasting.stream().anyMatch(Step::createsTable)));
+  }
+
+  /** Takes the jobs that the script would run, as far as they can be planned before it has run. */
+  public void preview(Map<Step, List<StreamGraph>> jobs) throws IOException {
+    List<String> cleared = new ArrayList<>();
+    for (Map.Entry<Step, List<StreamGraph>> job : jobs.entrySet()) {
+      for (StreamGraph graph : job.getValue()) {
+        List<TableAddress> tables = UnfinishedSink.tablesOf(graph);
+        if (sinks.clear(job.getKey(), tables, journal.runs()) && journal.isEmpty()) {
+          // With the journal gone, only the sink shows how far the script had come.
+          script.steps().stream()
+              .limit(script.steps().indexOf(job.getKey()) + 1)
+              .forEach(step -> givenUp.add(step.fingerprint()));
+        }
+        tables.forEach(table -> cleared.add(table.toString()));
+      }
+    }
+    if (fresh) {
+      sinks.abandon(journal.runs(), cleared);
+      givenUp.addAll(journal.done());
+      script.steps().stream()
+          .filter(step -> journal.jobIdOf(step.queryFingerprint()).isPresent())
+          .forEach(step -> givenUp.add(step.fingerprint()));
+      journal = state.save(journal.withDone(List.of()).withRuns(List.of()));
+    }
+  }
+
+  /** Whether an earlier run came further than this one has so far. */
+  public boolean isBehind() {
+    return hasEndedLaterSteps() || checkpoint != null;
+  }
+
+  public boolean hasEndedLaterSteps() {
+    return !ahead.isEmpty();
+  }
+
+  /** Whether an earlier run has ended this step. To be asked once, in the script's order. */
+  public boolean passOver(Step step) {
+    int position = ahead.indexOf(step.fingerprint());
+    ahead.subList(0, position + 1).clear();
+    return position >= 0;
+  }
+
+  /** Runs a step with a lasting effect that no earlier run has ended. */
+  public void run(Step step, Configuration settings, Executor executor) throws IOException {
+    Journal before = journal;
+    Optional<String> earlierId = before.jobIdOf(step.queryFingerprint());
+    boolean isRetry = earlierId.isPresent();
+    Journal.Begun begun =
+        new Journal.Begun(step.queryFingerprint(), earlierId.orElse(UUID.randomUUID().toString()));
+    Job job = new Job(step, begun.jobId(), settings, state.path(), checkpoint, sinks, progress);
+    if (!job.overridesCheckpoint()
+        && (checkpoint != null ? !job.fitsCheckpoint() : !ahead.isEmpty() && !isRetry)) {
+      throw changed(
+          script.place(step.statements().get(0))
+              + ": Cannot resume: this is not the statement at which the script stopped, or it or a table that it uses has changed");
+    }
+    ahead.clear();
+    boolean mayBeHalfDone = isRetry || givenUp.contains(step.fingerprint());
+    List<Statement> statements =
+        step.statements().stream()
+            .map(
+                statement ->
+                    checkpoint != null
+                        ? statement.intoExistingTable()
+                        : mayBeHalfDone ? statement.repeatable() : statement)
+            .toList();
+    journal = state.save(journal.withBegun(begun));
+    try {
+      executor.execute(statements, job.settings(), graph -> submit(step, job, graph));
+    } catch (RuntimeException e) {
+      // Its table may have been there before, and must not be taken for its own by the next run.
+      if (!job.isPrepared()) {
+        journal = state.save(before);
+      }
+      throw e;
+    }
+    journal = state.save(ended(step, job));
+    checkpoint = journal.runs().isEmpty() ? null : checkpoint;
+  }
+
+  /** To be called when no step with a lasting effect is left. */
+  public void finish() throws IOException {
+    if (checkpoint != null) {
+      throw changed(
+          "Cannot resume: " + script.file() + " no longer has the statement at which it stopped");
+    }
+    sinks.abandon(journal.runs(), List.of());
+    journal = state.save(journal.withRuns(List.of())).withDone(List.of());
+    ahead.clear();
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (state) {
+      if (journal.isEmpty()) {
+        state.delete();
+      } else {
+        progress.println(
+            "State is kept in "
+                + state.path()
+                + ". Run the script again to go on from there, or with --fresh to start anew");
+      }
+    }
+  }
+
+  private void submit(Step step, Job job, StreamGraph graph) throws IOException {
+    journal = state.save(journal.withRuns(job.prepare(graph, journal.runs())));
+    graph.registerJobStatusHook(new EndOfJob(state.path().toString(), ended(step, job).toJson()));
+  }
+
+  private Journal ended(Step step, Job job) {
+    Journal ended = journal.plusDone(step.fingerprint());
+    return job.takesCheckpoints() && job.isPrepared() ? ended.withRuns(List.of()) : ended;
+  }
+
+  /** Whether the script's start has been edited, and running it all would repeat no write. */
+  private boolean isRewritten() {
+    List<Step> kept =
+        script.steps().stream()
+            .filter(step -> journal.done().contains(step.fingerprint()))
+            .toList();
+    return !kept.stream().map(Step::fingerprint).toList().containsAll(journal.done())
+        && kept.stream().noneMatch(step -> step.kind() == Step.Kind.WRITE);
+  }
+
+  static FirnException changed(String cause) {
+    return new FirnException(
+        cause
+            + ". To go on where it stopped, undo the change; if the script has relative paths, run it from the same directory as before. To retire its sink and start anew, which stores again whatever the sources send, use --fresh");
+  }
+
+  /** Runs statements, and shows their job before it submits it. */
+  public interface Executor {
+    void execute(List<Statement> statements, Configuration settings, BeforeSubmission hook);
+  }
+
+  /** May change a job, or refuse it. */
+  public interface BeforeSubmission {
+    void accept(StreamGraph graph) throws IOException;
+  }
+}

@@ -1,0 +1,91 @@
+package dev.firn.internal.cli.script;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** A statement without its semicolon, and the line on which it starts. */
+public final class Statement {
+  private static final int HEADLINE_CHARS = 70;
+  private static final Token NONE = new Token(" ", 0);
+
+  private final String text;
+  private final int line;
+  private final List<Token> tokens;
+
+  Statement(String text, int line) {
+    this.text = text;
+    this.line = line;
+    tokens = Token.split(text);
+  }
+
+  public String text() {
+    return text;
+  }
+
+  public int line() {
+    return line;
+  }
+
+  /** Stops short of any option or setting, since those may hold passwords. */
+  public String headline(UnaryOperator<String> hideSecrets) {
+    String start = hideSecrets.apply(text).split("\\R|\\(|=", 2)[0].strip();
+    String shown = start.substring(0, Math.min(start.length(), HEADLINE_CHARS));
+    return shown.equals(text) ? text : shown + " ...";
+  }
+
+  public boolean isInsert() {
+    return startsWith("INSERT")
+        || startsWith("EXECUTE", "INSERT")
+        || startsWith("EXECUTE", "STATEMENT")
+        || startsWith("EXECUTE", "PLAN");
+  }
+
+  /** The parts of the table's name, if this is a CREATE or REPLACE TABLE AS. */
+  public Optional<List<String>> tableFromQuery() {
+    return Definition.of(this).filter(Definition::hasQuery).map(Definition::name);
+  }
+
+  /** A CREATE or DROP that passes over what it has done before. A REPLACE stays as it is. */
+  public Statement repeatable() {
+    return Definition.of(this)
+        .filter(found -> !found.replaces() && !token(0).is("ALTER"))
+        .map(
+            found ->
+                withBeforeName(
+                    found,
+                    text.substring(0, token(found.typeIndex()).end())
+                        + (token(0).is("DROP") ? " IF EXISTS " : " IF NOT EXISTS ")))
+        .orElse(this);
+  }
+
+  /** A CREATE or REPLACE TABLE AS that only runs its query, into the table that is there. */
+  public Statement intoExistingTable() {
+    return Definition.of(this)
+        .filter(Definition::hasQuery)
+        .map(found -> withBeforeName(found, "CREATE TABLE IF NOT EXISTS "))
+        .orElse(this);
+  }
+
+  List<Token> tokens() {
+    return tokens;
+  }
+
+  /** Past either end there is a token that matches nothing. */
+  Token token(int index) {
+    return index >= 0 && index < tokens.size() ? tokens.get(index) : NONE;
+  }
+
+  boolean startsWith(String... words) {
+    for (int i = 0; i < words.length; i++) {
+      if (!token(i).is(words[i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private Statement withBeforeName(Definition definition, String start) {
+    return new Statement(start + text.substring(token(definition.nameIndex()).start()), line);
+  }
+}
