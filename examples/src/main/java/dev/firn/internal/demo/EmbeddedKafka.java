@@ -17,6 +17,7 @@ import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
 import org.apache.flink.util.FileUtils;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -30,7 +31,8 @@ public final class EmbeddedKafka implements AutoCloseable {
 
   private final Path directory = Files.createTempDirectory("firn-kafka");
   private final String servers;
-  private final KafkaRaftServer broker;
+  private final KafkaConfig brokerConfig;
+  private KafkaRaftServer broker;
 
   public EmbeddedKafka() throws IOException {
     this(Map.of());
@@ -64,8 +66,15 @@ public final class EmbeddedKafka implements AutoCloseable {
     StorageTool.execute(
         new String[] {"format", "--cluster-id=" + Uuid.randomUuid(), "--config", file.toString()},
         new PrintStream(OutputStream.nullOutputStream(), false, UTF_8));
-    broker = new KafkaRaftServer(KafkaConfig.fromProps(config), Time.SYSTEM);
-    broker.startup();
+    brokerConfig = KafkaConfig.fromProps(config);
+    broker = start(brokerConfig);
+  }
+
+  /** Stops the broker, hands over the directory of its logs, and starts it on the same ports. */
+  public void restart(ThrowingConsumer<Path, IOException> whileStopped) throws IOException {
+    stop();
+    whileStopped.accept(directory.resolve("log"));
+    broker = start(brokerConfig);
   }
 
   public String bootstrapServers() {
@@ -95,9 +104,19 @@ public final class EmbeddedKafka implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    stop();
+    FileUtils.deleteDirectory(directory.toFile());
+  }
+
+  private static KafkaRaftServer start(KafkaConfig config) {
+    KafkaRaftServer server = new KafkaRaftServer(config, Time.SYSTEM);
+    server.startup();
+    return server;
+  }
+
+  private void stop() {
     broker.shutdown();
     broker.awaitShutdown();
-    FileUtils.deleteDirectory(directory.toFile());
   }
 
   private static ServerSocket freePort() throws IOException {

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
   private static final Logger LOG = LoggerFactory.getLogger(Enumerator.class);
 
-  /** Looks at the table, and then at the feed. */
+  /** Looks at the table, and then at the feed. A {@link Refusal} fails the job. */
   interface Look {
     Found take() throws IOException;
   }
@@ -61,6 +61,8 @@ final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
           (answer, failure) -> {
             if (failure == null) {
               assign(answer);
+            } else if (failure instanceof Refusal refusal) {
+              throw refusal;
             } else {
               LOG.warn("Cannot look for new partitions: {}", failure.toString());
             }
@@ -128,10 +130,7 @@ final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
               .filter(Objects::nonNull)
               .toList();
       if (!losses.isEmpty()) {
-        throw new Refusal(
-            "Refusing to go on from the table's offsets: "
-                + Resumption.describe(losses)
-                + ". Submit the job again, and it says how to go on");
+        throw Resumption.refusal(losses);
       }
       if (!fresh.isEmpty()) {
         context.assignSplits(new SplitsAssignment<>(Map.of(subtask, fresh)));

@@ -68,7 +68,7 @@ public record FileFeed(
 
   /** The reader checks the records that it passes over. */
   @Override
-  public Resumption from(Map<Log, Position> recorded) {
+  public Resumption from(Map<Log, Position> recorded, @Nullable String followed) {
     return new Resumption(Map.of(), Map.of());
   }
 

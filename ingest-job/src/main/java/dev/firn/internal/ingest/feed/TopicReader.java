@@ -1,122 +1,145 @@
 package dev.firn.internal.ingest.feed;
 
-import static java.util.Objects.requireNonNullElse;
-
+import dev.firn.internal.ingest.feed.PartitionCursor.Batch;
 import dev.firn.internal.ingest.message.Event;
 import dev.firn.internal.ingest.message.Message;
-import java.util.ArrayList;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.regex.Pattern;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.connector.source.ReaderOutput;
-import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
-import org.apache.flink.connector.kafka.source.KafkaSource;
-import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
-import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
-import org.apache.flink.core.io.InputStatus;
-import org.apache.flink.util.Collector;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
+import org.apache.flink.connector.kafka.source.metrics.KafkaSourceReaderMetrics;
+import org.apache.flink.metrics.Counter;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.OffsetResetStrategy;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The reader of Flink's Kafka connector, with marks before its records and nothing in its state.
+ * Emits each batch of records and the mark after it in one call, so that no barrier comes between
+ * them. It keeps nothing in its state.
  */
-final class TopicReader implements SourceReader<Event, Assignment> {
-  private final SourceReader<Event, KafkaPartitionSplit> kafka;
-  private final List<Event.Mark> marks = new ArrayList<>();
+final class TopicReader
+    extends SingleThreadMultiplexSourceReaderBase<Batch, Event, Assignment, Assignment> {
+  private static final Logger LOG = LoggerFactory.getLogger(TopicReader.class);
 
-  TopicReader(Topics topics, SourceReaderContext context) throws Exception {
-    Properties properties = topics.clientProperties();
-    properties.putIfAbsent(
-        "client.id.prefix",
-        properties.getProperty("client.id", "firn-ingest-" + UUID.randomUUID()));
-    kafka =
-        KafkaSource.<Event>builder()
-            .setProperties(properties)
-            // Only an enumerator would use the topics and the offsets. The builder takes from the
-            // latter what to do when records are gone, which is to fail.
-            .setTopicPattern(Pattern.compile(".*"))
-            .setStartingOffsets(
-                OffsetsInitializer.offsets(
-                    Map.of(new TopicPartition("any", 0), 0L), OffsetResetStrategy.NONE))
-            .setDeserializer(new Messages())
-            .build()
-            .createReader(context);
+  /** For the last offsets to reach the group. */
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
+
+  private final Admin admin;
+  private final KafkaSourceReaderMetrics metrics;
+  private final @Nullable String group;
+  private final Map<TopicPartition, OffsetAndMetadata> offsets;
+  private final NavigableMap<Long, Map<TopicPartition, OffsetAndMetadata>> checkpoints =
+      new TreeMap<>();
+
+  TopicReader(Topics topics, SourceReaderContext context) {
+    this(
+        topics,
+        context,
+        topics.admin(),
+        new KafkaSourceReaderMetrics(context.metricGroup()),
+        context.metricGroup().getIOMetricGroup().getNumRecordsInCounter(),
+        new HashMap<>());
   }
 
-  @Override
-  public void start() {
-    kafka.start();
+  private TopicReader(
+      Topics topics,
+      SourceReaderContext context,
+      Admin admin,
+      KafkaSourceReaderMetrics metrics,
+      Counter recordsIn,
+      Map<TopicPartition, OffsetAndMetadata> offsets) {
+    super(
+        () -> new TopicFetcher(topics, admin, clientId(topics, context), metrics),
+        (batch, output, assignment) -> {
+          for (ConsumerRecord<byte[], byte[]> record : batch.records()) {
+            output.collect(Message.of(record));
+          }
+          output.collect(new Event.Mark(batch.log(), batch.end()));
+          // Flink has counted the batch as one record.
+          recordsIn.inc(batch.records().size() - 1L);
+          offsets.put(Topics.partition(batch.log()), new OffsetAndMetadata(batch.end().offset()));
+        },
+        Configuration.fromMap(topics.properties()),
+        context);
+    this.admin = admin;
+    this.metrics = metrics;
+    this.offsets = offsets;
+    group =
+        topics.isOn("commit.offsets.on.checkpoint") ? topics.properties().get("group.id") : null;
   }
 
-  @Override
-  public void addSplits(List<Assignment> logs) {
-    logs.forEach(next -> marks.add(new Event.Mark(next.log(), next.start())));
-    kafka.addSplits(
-        logs.stream()
-            .map(
-                next ->
-                    new KafkaPartitionSplit(
-                        Topics.partition(next.log()),
-                        next.start().offset(),
-                        requireNonNullElse(next.end(), KafkaPartitionSplit.NO_STOPPING_OFFSET)))
-            .toList());
-  }
-
-  @Override
-  public InputStatus pollNext(ReaderOutput<Event> output) throws Exception {
-    if (!marks.isEmpty()) {
-      marks.forEach(output::collect);
-      marks.clear();
-    }
-    return kafka.pollNext(output);
-  }
-
-  @Override
-  public CompletableFuture<Void> isAvailable() {
-    return kafka.isAvailable();
-  }
-
-  @Override
-  public void notifyNoMoreSplits() {
-    kafka.notifyNoMoreSplits();
-  }
-
-  /** With a group id, the connector shows these offsets to tools that watch the lag. */
   @Override
   public List<Assignment> snapshotState(long checkpointId) {
-    kafka.snapshotState(checkpointId);
+    if (group != null && !offsets.isEmpty()) {
+      checkpoints.put(checkpointId, Map.copyOf(offsets));
+    }
     return List.of();
   }
 
+  /** Shows the offsets to tools that watch the group's lag. The job never goes by them. */
   @Override
-  public void notifyCheckpointComplete(long checkpointId) throws Exception {
-    kafka.notifyCheckpointComplete(checkpointId);
+  public void notifyCheckpointComplete(long checkpointId) {
+    Map<TopicPartition, OffsetAndMetadata> reached = checkpoints.get(checkpointId);
+    checkpoints.headMap(checkpointId, true).clear();
+    if (reached != null) {
+      KafkaFuture<Void> unused =
+          admin
+              .alterConsumerGroupOffsets(group, reached)
+              .all()
+              .whenComplete((done, failure) -> noteCommit(reached, failure));
+    }
   }
 
   @Override
   public void close() throws Exception {
-    kafka.close();
+    try {
+      super.close();
+    } finally {
+      admin.close(CLOSE_TIMEOUT);
+    }
   }
 
-  private static final class Messages implements KafkaRecordDeserializationSchema<Event> {
-    private static final long serialVersionUID = 1L;
+  @Override
+  protected void onSplitFinished(Map<String, Assignment> finished) {}
 
-    @Override
-    public void deserialize(ConsumerRecord<byte[], byte[]> record, Collector<Event> out) {
-      out.collect(Message.of(record));
-    }
+  @Override
+  protected Assignment initializedState(Assignment assignment) {
+    return assignment;
+  }
 
-    @Override
-    public TypeInformation<Event> getProducedType() {
-      return TypeInformation.of(Event.class);
+  @Override
+  protected Assignment toSplitType(String splitId, Assignment assignment) {
+    return assignment;
+  }
+
+  private void noteCommit(
+      Map<TopicPartition, OffsetAndMetadata> reached, @Nullable Throwable failure) {
+    if (failure == null) {
+      metrics.recordSucceededCommit();
+      reached.forEach((partition, next) -> metrics.recordCommittedOffset(partition, next.offset()));
+    } else {
+      metrics.recordFailedCommit();
+      LOG.warn("Cannot show the offsets to the group {}: {}", group, failure.toString());
     }
+  }
+
+  private static String clientId(Topics topics, SourceReaderContext context) {
+    Map<String, String> properties = topics.properties();
+    return properties.getOrDefault(
+            "client.id.prefix",
+            properties.getOrDefault("client.id", "firn-ingest-" + UUID.randomUUID()))
+        + "-"
+        + context.getIndexOfSubtask();
   }
 }

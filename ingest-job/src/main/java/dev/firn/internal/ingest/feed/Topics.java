@@ -3,6 +3,7 @@ package dev.firn.internal.ingest.feed;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
+import dev.firn.internal.ingest.message.LastRecord;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.text.Secrets;
 import java.io.IOException;
@@ -10,12 +11,12 @@ import java.io.InterruptedIOException;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TreeMap;
@@ -25,8 +26,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
@@ -41,9 +45,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, String> properties)
     implements Serializable {
-  /** The offsets that a log has, from the first up to the one that comes next. */
-  record Extent(String topicId, long first, long end) {}
-
   /** Under those of the user. */
   private static final Map<String, String> DEFAULTS =
       Map.of(
@@ -73,49 +74,65 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
     return new Topics(names.stream().distinct().toList(), pattern, properties);
   }
 
-  Properties clientProperties() {
+  /** The group is only told of offsets, so a consumer needs none. */
+  Properties consumerProperties() {
     Properties all = new Properties();
     all.putAll(properties);
+    all.keySet().removeIf(key -> key.toString().startsWith("group."));
     return all;
   }
 
-  /** Of every partition. */
+  /** For a setting of Flink's Kafka connector that is on by default. */
+  boolean isOn(String property) {
+    return Boolean.parseBoolean(properties.getOrDefault(property, "true"));
+  }
+
+  boolean includes(String topic) {
+    return names.contains(topic) || (pattern != null && pattern.matcher(topic).matches());
+  }
+
+  /** The caller closes it. */
+  Admin admin() {
+    try {
+      return Admin.create(new HashMap<String, Object>(properties));
+    } catch (KafkaException | IllegalArgumentException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Of every partition. A topic that is named must exist. */
+  Map<Log, Extent> requireExtents() throws IOException {
+    Map<Log, Extent> extents = extents();
+    for (String name : names) {
+      if (!extents.containsKey(new Log(name, 0))) {
+        throw new FirnException(
+            "There is no topic '" + name + "' in Kafka at " + properties.get("bootstrap.servers"));
+      }
+    }
+    return extents;
+  }
+
+  /** Of every partition that exists. */
   Map<Log, Extent> extents() throws IOException {
     return ask(
         admin -> {
           Set<String> all = new TreeSet<>(names);
           if (pattern != null) {
-            admin.listTopics().names().get().stream()
-                .filter(pattern.asMatchPredicate())
-                .forEach(all::add);
+            admin.listTopics().names().get().stream().filter(this::includes).forEach(all::add);
           }
-          Map<TopicPartition, String> ids = new HashMap<>();
-          for (Map.Entry<String, KafkaFuture<TopicDescription>> topic :
-              admin.describeTopics(all).topicNameValues().entrySet()) {
-            describe(topic.getKey(), topic.getValue())
-                .ifPresent(
-                    found ->
-                        found
-                            .partitions()
-                            .forEach(
-                                partition ->
-                                    ids.put(
-                                        new TopicPartition(found.name(), partition.partition()),
-                                        String.valueOf(found.topicId()))));
-          }
-          Map<TopicPartition, Long> first = offsets(admin, ids.keySet(), OffsetSpec.earliest());
-          Map<TopicPartition, Long> end = offsets(admin, ids.keySet(), OffsetSpec.latest());
-          Map<Log, Extent> extents = new TreeMap<>();
-          ids.forEach(
-              (partition, id) ->
-                  extents.put(
-                      log(partition),
-                      new Extent(
-                          id,
-                          requireNonNull(first.get(partition)),
-                          requireNonNull(end.get(partition)))));
-          return extents;
+          return findExtents(admin, all);
         });
+  }
+
+  Map<Log, Extent> extents(Admin admin, Set<String> topics) throws IOException {
+    return ask(admin, same -> findExtents(same, topics));
+  }
+
+  /** The id of each of these topics that exists. */
+  Map<String, String> ids(Admin admin, Set<String> topics) throws IOException {
+    return ask(admin, same -> describe(same, topics)).stream()
+        .collect(
+            Collectors.toMap(TopicDescription::name, topic -> String.valueOf(topic.topicId())));
   }
 
   /** The first offset from a time on, or a negative number where there is none. */
@@ -125,14 +142,19 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
                 offsets(
                     admin,
                     logs.stream().map(Topics::partition).toList(),
-                    OffsetSpec.forTimestamp(time.toEpochMilli())))
+                    OffsetSpec.forTimestamp(time.toEpochMilli()),
+                    IsolationLevel.READ_UNCOMMITTED))
         .entrySet()
         .stream()
-        .collect(Collectors.toMap(at -> log(at.getKey()), Map.Entry::getValue));
+        .collect(Collectors.toMap(at -> log(at.getKey()), at -> at.getValue().offset()));
   }
 
   static TopicPartition partition(Log log) {
     return new TopicPartition(log.topic(), log.partition());
+  }
+
+  static Log log(TopicPartition partition) {
+    return new Log(partition.topic(), partition.partition());
   }
 
   /** The messages of a client's causes say more than its own, and can quote a setting. */
@@ -167,13 +189,17 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
   }
 
   private <T> T ask(Question<T> question) throws IOException {
+    Admin admin = admin();
     try {
-      Admin admin = Admin.create(clientProperties());
-      try {
-        return question.to(admin);
-      } finally {
-        admin.close(Duration.ZERO);
-      }
+      return ask(admin, question);
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  private <T> T ask(Admin admin, Question<T> question) throws IOException {
+    try {
+      return question.to(admin);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("Interrupted while waiting for Kafka");
@@ -182,36 +208,67 @@ public record Topics(List<String> names, @Nullable Pattern pattern, Map<String, 
     }
   }
 
-  private Optional<TopicDescription> describe(String name, KafkaFuture<TopicDescription> answer)
+  private Map<Log, Extent> findExtents(Admin admin, Set<String> topics)
       throws ExecutionException, InterruptedException {
-    try {
-      return Optional.of(answer.get());
-    } catch (ExecutionException e) {
-      if (!(e.getCause() instanceof UnknownTopicOrPartitionException)) {
-        throw e;
-      }
-      if (names.contains(name)) {
-        throw new FirnException(
-            "There is no topic '" + name + "' in Kafka at " + properties.get("bootstrap.servers"));
-      }
-      return Optional.empty();
+    Map<TopicPartition, String> ids = new HashMap<>();
+    for (TopicDescription topic : describe(admin, topics)) {
+      topic
+          .partitions()
+          .forEach(
+              partition ->
+                  ids.put(
+                      new TopicPartition(topic.name(), partition.partition()),
+                      String.valueOf(topic.topicId())));
     }
+    IsolationLevel all = IsolationLevel.READ_UNCOMMITTED;
+    IsolationLevel consumers =
+        all.toString().equals(properties.getOrDefault("isolation.level", "").strip())
+            ? all
+            : IsolationLevel.READ_COMMITTED;
+    Map<TopicPartition, ListOffsetsResultInfo> first =
+        offsets(admin, ids.keySet(), OffsetSpec.earliest(), all);
+    Map<TopicPartition, ListOffsetsResultInfo> stable =
+        offsets(admin, ids.keySet(), OffsetSpec.latest(), consumers);
+    Map<Log, Extent> extents = new TreeMap<>();
+    offsets(admin, ids.keySet(), OffsetSpec.latest(), all)
+        .forEach(
+            (partition, end) ->
+                extents.put(
+                    log(partition),
+                    new Extent(
+                        requireNonNull(ids.get(partition)),
+                        requireNonNull(first.get(partition)).offset(),
+                        requireNonNull(stable.get(partition)).offset(),
+                        end.offset(),
+                        end.leaderEpoch().orElse(LastRecord.NO_EPOCH))));
+    return extents;
   }
 
-  private static Map<TopicPartition, Long> offsets(
-      Admin admin, Collection<TopicPartition> partitions, OffsetSpec which)
+  /** Those of the topics that exist. */
+  private static List<TopicDescription> describe(Admin admin, Set<String> topics)
+      throws ExecutionException, InterruptedException {
+    List<TopicDescription> found = new ArrayList<>();
+    for (KafkaFuture<TopicDescription> answer :
+        admin.describeTopics(topics).topicNameValues().values()) {
+      try {
+        found.add(answer.get());
+      } catch (ExecutionException e) {
+        if (!(e.getCause() instanceof UnknownTopicOrPartitionException)) {
+          throw e;
+        }
+      }
+    }
+    return found;
+  }
+
+  private static Map<TopicPartition, ListOffsetsResultInfo> offsets(
+      Admin admin, Collection<TopicPartition> partitions, OffsetSpec which, IsolationLevel level)
       throws ExecutionException, InterruptedException {
     return admin
         .listOffsets(
-            partitions.stream().collect(Collectors.toMap(partition -> partition, unused -> which)))
+            partitions.stream().collect(Collectors.toMap(partition -> partition, unused -> which)),
+            new ListOffsetsOptions(level))
         .all()
-        .get()
-        .entrySet()
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, found -> found.getValue().offset()));
-  }
-
-  private static Log log(TopicPartition partition) {
-    return new Log(partition.topic(), partition.partition());
+        .get();
   }
 }

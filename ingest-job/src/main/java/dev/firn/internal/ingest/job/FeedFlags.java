@@ -88,7 +88,7 @@ final class FeedFlags {
     }
     String location = file != null ? file : retry;
     if (location == null) {
-      return new KafkaFeed(Topics.of(topics, pattern, kafkaProperties()), startTime(), once);
+      return KafkaFeed.of(Topics.of(topics, pattern, kafkaProperties()), startTime(), once);
     }
     // A retry may need the Kafka properties that sign in to a schema registry.
     if (file != null

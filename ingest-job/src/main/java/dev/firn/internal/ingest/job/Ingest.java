@@ -75,7 +75,8 @@ public final class Ingest {
             sink.tableUuid(),
             sink.commit().retryPolicy(),
             quarantine == null ? null : Quarantine.openOrCreate(quarantine));
-    new Opening(tables, flags.acceptedLoss, flags.acceptedReplay, progress).prepare(feed);
+    new Opening(tables, flags.acceptedLoss, flags.acceptedReplay, flags.acceptedSkip, progress)
+        .prepare(feed);
 
     if (flags.parallelism != null) {
       env.setParallelism(flags.parallelism);

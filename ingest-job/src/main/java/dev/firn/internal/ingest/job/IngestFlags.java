@@ -123,6 +123,12 @@ public final class IngestFlags {
       description = "Read again what a rollback has removed. The refusal names the snapshot.")
   @Nullable Long acceptedReplay;
 
+  @Option(
+      names = "--accept-skip",
+      paramLabel = "SNAPSHOT",
+      description = "Go on without what a rollback has removed. The refusal names the snapshot.")
+  @Nullable Long acceptedSkip;
+
   /** A retry runs beside the job whose records it has. */
   String name() {
     return requireNonNullElse(name, feed.retry == null ? "default" : "retry");

@@ -124,7 +124,9 @@ public final class Ledger implements Rider {
                       ? span.to()
                       : new Span(recorded.offset(), recorded).then(span, log).to());
             });
-    attempt.add(new Offsets(Stamp.of(snapshot), run, positions).toUpdate(tables.job()));
+    attempt.add(
+        new Offsets(Stamp.of(snapshot), run, positions, Offsets.patternOf(atStart))
+            .toUpdate(tables.job()));
     if (!entry.quarantined().isEmpty()) {
       Quarantine quarantine = requireNonNull(tables.quarantine());
       attempt.add(

@@ -4,28 +4,35 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.FirnException;
 import dev.firn.internal.catalog.Update;
+import dev.firn.internal.ingest.message.LastRecord;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.json.Json;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.Stamp;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a job goes on in each log. It is a table property, which outlives snapshot expiry, and
  * changes only with a snapshot, whose summary has the spans that led here.
  *
  * @param run tells a committer its own record from another's
+ * @param pattern of the topics that the job follows
  */
-record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
+record Offsets(Stamp stamp, String run, Map<Log, Position> positions, @Nullable String pattern) {
+  private static final String PATTERN = "topic-pattern";
+  private static final String LAST_RECORDS = "last-records";
   private static final String SPANS = "firn.ingest.offsets";
   private static final String TOPIC_IDS = "firn.ingest.topic-ids";
-  private static final String PREFIX = "firn.ingest.offsets.";
+  private static final String PREFIX = Rollbacks.OFFSETS_PREFIX;
 
   Offsets {
     positions = Collections.unmodifiableMap(new TreeMap<>(positions));
@@ -35,23 +42,44 @@ record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
     return Stamp.readRecord(
         table.properties(),
         PREFIX + job,
-        (stamp, node) -> new Offsets(stamp, Json.text(node, "run"), positions(node)));
+        (stamp, node) ->
+            new Offsets(
+                stamp, Json.text(node, "run"), positions(node), node.path(PATTERN).textValue()));
   }
 
   static Map<Log, Position> positionsOf(Optional<Offsets> offsets) {
     return offsets.map(Offsets::positions).orElse(Map.of());
   }
 
+  static @Nullable String patternOf(Optional<Offsets> offsets) {
+    return offsets.map(Offsets::pattern).orElse(null);
+  }
+
   Update toUpdate(String job) {
     ObjectNode node = stamp.toJson().put("run", run);
+    if (pattern != null) {
+      node.put(PATTERN, pattern);
+    }
     ObjectNode topics = node.putObject("topics");
     positions.forEach(
-        (log, position) ->
-            topics
-                .withObjectProperty(log.topic())
-                .put("identity", position.identity())
-                .withObjectProperty("offsets")
-                .put(String.valueOf(log.partition()), position.offset()));
+        (log, position) -> {
+          String partition = String.valueOf(log.partition());
+          ObjectNode topic =
+              topics.withObjectProperty(log.topic()).put("identity", position.identity());
+          topic.withObjectProperty("offsets").put(partition, position.offset());
+          LastRecord last = position.last();
+          if (last != null) {
+            // An array, since every version of the table's metadata repeats it for each partition.
+            topic
+                .withObjectProperty(LAST_RECORDS)
+                .putArray(partition)
+                .add(last.offset())
+                .add(last.leaderEpoch())
+                .add(last.checksum())
+                .add(last.readSince())
+                .add(last.maxTimestamp());
+          }
+        });
     return new Update.SetProperties(Map.of(PREFIX + job, node.toString()));
   }
 
@@ -127,9 +155,26 @@ record Offsets(Stamp stamp, String run, Map<Log, Position> positions) {
                               log(topic.getKey(), partition),
                               new Position(
                                   Json.longValue(offsets, partition),
-                                  Json.text(topic.getValue(), "identity"))));
+                                  Json.text(topic.getValue(), "identity"),
+                                  lastRecord(
+                                      topic.getValue().path(LAST_RECORDS).path(partition)))));
             });
     return positions;
+  }
+
+  private static @Nullable LastRecord lastRecord(JsonNode numbers) {
+    if (numbers.isMissingNode()) {
+      return null;
+    }
+    if (!IntStream.range(0, 5).allMatch(i -> numbers.path(i).isIntegralNumber())) {
+      throw new FirnException(numbers + " is not the five numbers of a last record");
+    }
+    return new LastRecord(
+        numbers.path(0).longValue(),
+        numbers.path(1).intValue(),
+        numbers.path(2).intValue(),
+        numbers.path(3).longValue(),
+        numbers.path(4).longValue());
   }
 
   private static Log log(String topic, String partition) {

@@ -6,10 +6,9 @@ import dev.firn.internal.commit.FileChanges;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.metadata.History;
-import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.Stamp;
 import dev.firn.internal.table.Table;
@@ -18,6 +17,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -32,45 +32,86 @@ public record Opening(
     Tables tables,
     @Nullable Long acceptedLoss,
     @Nullable Long acceptedReplay,
+    @Nullable Long acceptedSkip,
     Consumer<String> progress) {
+  /** The summary key for what an accepted loss has passed over. */
+  static final String LOST = "firn.ingest.lost";
+
   public void prepare(Resumption.Finder feed) throws IOException {
     Table main = tables.open();
     Optional<Offsets> offsets = Offsets.read(main.metadata(), tables.job());
-    Optional<Long> standsAt = offsets.map(found -> found.stamp().snapshotId());
-    boolean mayLose = standsAt.filter(id -> id.equals(acceptedLoss)).isPresent();
+    boolean mayLose = offsets.filter(found -> names(acceptedLoss, found)).isPresent();
     settle(main, mayLose);
 
     Map<Log, Position> recorded = Offsets.positionsOf(offsets);
-    boolean replays =
-        standsAt.filter(id -> id.equals(acceptedReplay)).isPresent()
-            && offsets
-                .orElseThrow()
-                .stamp()
-                .isDisprovedBy(main.metadata().history(), SnapshotRef.MAIN);
-    Map<Log, Position> positions =
-        new HashMap<>(
-            replays
-                ? rewound(main.metadata().history(), offsets.orElseThrow())
-                : Offsets.positionsOf(tables.offsets(main.metadata())));
+    Map<Log, Position> positions = new HashMap<>(recorded);
+    Map<Log, String> losses = new HashMap<>();
+    boolean isRolledBack = offsets.isPresent() && tables.isRolledBack(main, offsets.get());
+    if (isRolledBack) {
+      positions.putAll(afterRollback(main, offsets.orElseThrow()));
+      keepBeforeCuts(feed.from(recorded, Offsets.patternOf(offsets)), positions, losses);
+    }
 
-    Resumption resumption = feed.from(positions);
-    if (!resumption.losses().isEmpty()) {
-      String losses = Resumption.describe(resumption.losses().values());
+    Resumption resumption = feed.from(positions, Offsets.patternOf(offsets));
+    losses.putAll(resumption.losses());
+    if (!losses.isEmpty()) {
+      String reasons = Resumption.describe(losses.values());
       if (!mayLose) {
         throw new Refusal(
             "Refusing to go on from the offsets in "
                 + main
                 + ": "
-                + losses
-                + ". To read on from the earliest records there, set --accept-loss "
-                + standsAt.orElseThrow());
+                + reasons
+                + ". To go on with the records that Kafka has and the table lacks, set --accept-loss "
+                + offsets.orElseThrow().stamp().snapshotId());
       }
-      progress.accept("Going on as --accept-loss allows, although " + losses);
+      progress.accept("Going on as --accept-loss allows, although " + reasons);
     }
     forgetReplacedTopics(positions, resumption.starts());
+    resumption.deleted().stream()
+        .map(Log::topic)
+        .distinct()
+        .forEach(topic -> progress.accept("Forgetting the deleted topic " + topic));
+    positions.keySet().removeAll(resumption.deleted());
     positions.putAll(resumption.starts());
-    if (replays || !positions.equals(recorded)) {
-      move(main, offsets, positions, resumption.losses().values());
+    if (isRolledBack
+        || !positions.equals(recorded)
+        || !Objects.equals(resumption.pattern(), Offsets.patternOf(offsets))) {
+      move(main, offsets, positions, resumption.pattern(), losses.values());
+    }
+  }
+
+  private static boolean names(@Nullable Long consent, Offsets offsets) {
+    return consent != null && consent == offsets.stamp().snapshotId();
+  }
+
+  private Map<Log, Position> afterRollback(Table main, Offsets offsets) {
+    boolean replays = names(acceptedReplay, offsets);
+    boolean skips = names(acceptedSkip, offsets);
+    if (replays && skips) {
+      throw new FirnException("Set either --accept-replay or --accept-skip, not both");
+    }
+    if (!replays && !skips) {
+      throw tables.rolledBack(offsets);
+    }
+    Rewind rewind = new Rewind(tables, main.metadata().history(), offsets);
+    return replays ? rewind.toReplay() : rewind.toSkip();
+  }
+
+  /** Only the positions from before a rewind have last records, by which a cut log is known. */
+  private static void keepBeforeCuts(
+      Resumption unwound, Map<Log, Position> positions, Map<Log, String> losses) {
+    losses.putAll(unwound.losses());
+    for (Log log : unwound.losses().keySet()) {
+      Position start = unwound.starts().get(log);
+      if (start != null) {
+        positions.computeIfPresent(
+            log,
+            (same, at) ->
+                at.identity().equals(start.identity()) && start.offset() < at.offset()
+                    ? start
+                    : at);
+      }
     }
   }
 
@@ -108,60 +149,19 @@ public record Opening(
     }
   }
 
-  /** Where the offsets stood at the last snapshot that main has, which may be on another fork. */
-  private Map<Log, Position> rewound(History history, Offsets offsets) {
-    List<Snapshot> kept = history.ancestors(SnapshotRef.MAIN);
-    List<Long> keptIds = kept.stream().map(Snapshot::snapshotId).toList();
-    Map<Log, Position> positions = new HashMap<>(offsets.positions());
-    Long id = offsets.stamp().snapshotId();
-    while (id != null && !keptIds.contains(id)) {
-      Snapshot removed =
-          history
-              .snapshot(id)
-              .orElseThrow(
-                  () ->
-                      new Refusal(
-                          "The snapshots that were rolled back have expired, and with them the offsets to go back to. Give the job another --name and a --start"));
-      if (tables.isOwn(removed)) {
-        // An accepted loss may have set a log back, and its earlier offsets mean nothing now.
-        Offsets.starts(removed)
-            .forEach(
-                (log, start) -> {
-                  Position at = positions.get(log);
-                  if (at != null && start <= at.offset()) {
-                    goTo(positions, removed, log, start);
-                  }
-                });
-      }
-      id = removed.parentId();
-    }
-    for (int i = (id == null ? kept.size() : keptIds.indexOf(id)) - 1; i >= 0; i--) {
-      Snapshot restored = kept.get(i);
-      if (tables.isOwn(restored)) {
-        Offsets.ends(restored).forEach((log, end) -> goTo(positions, restored, log, end));
-      }
-    }
-    return positions;
-  }
-
-  /** An offset of a topic that has since been replaced says nothing about the new one. */
-  private static void goTo(Map<Log, Position> positions, Snapshot snapshot, Log log, long offset) {
-    Position at = positions.get(log);
-    if (at != null && !Offsets.isOfAnotherTopic(snapshot, log, at.identity())) {
-      // The checksum of a file's lines is known only for where the offsets stood.
-      positions.put(log, new Position(offset, log.isFile() ? "" : at.identity()));
-    }
-  }
-
   /** Offsets change only with a snapshot, which a catalog can guard as it cannot a property. */
   private void move(
-      Table main, Optional<Offsets> from, Map<Log, Position> positions, Collection<String> losses)
+      Table main,
+      Optional<Offsets> from,
+      Map<Log, Position> positions,
+      @Nullable String pattern,
+      Collection<String> losses)
       throws IOException {
     String run = UUID.randomUUID().toString();
     Map<String, String> summary = Entry.NONE.summary();
     summary.put("firn.sink-id", tables.sink().name());
     if (!losses.isEmpty()) {
-      summary.put("firn.ingest.lost", Resumption.describe(losses));
+      summary.put(LOST, Resumption.describe(losses));
     }
     CommitLoop.commit(
         main,
@@ -174,10 +174,11 @@ public record Opening(
                     + main
                     + ". Stop it, or give this one another --name");
           }
+          Rollbacks.recordSinceLastSink(attempt, SnapshotRef.MAIN);
           Stamp stamp =
               Stamp.of(
                   attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), summary));
-          attempt.add(new Offsets(stamp, run, positions).toUpdate(tables.job()));
+          attempt.add(new Offsets(stamp, run, positions, pattern).toUpdate(tables.job()));
           attempt.add(
               new SinkProgress(
                       new BatchId(run, 0),

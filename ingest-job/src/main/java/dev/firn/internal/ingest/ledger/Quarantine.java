@@ -10,6 +10,7 @@ import dev.firn.internal.flink.KnownProperties;
 import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.progress.SinkProgress;
 import dev.firn.internal.progress.Stamp;
@@ -102,6 +103,7 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target)
               throw new NoSuchFileException(file.location());
             }
           }
+          Rollbacks.recordSinceLastSink(attempt, SnapshotRef.MAIN);
           Snapshot snapshot =
               attempt.addSnapshot(
                   SnapshotRef.MAIN,

@@ -2,24 +2,52 @@ package dev.firn.internal.ingest.ledger;
 
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.ingest.message.Refusal;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a feed can go on.
  *
  * @param losses why the reading of a log cannot go on where the table has it
+ * @param deleted the logs of the feed that the table has and that no longer exist
+ * @param pattern of the topics that the feed follows, new ones too
  */
-public record Resumption(Map<Log, Position> starts, Map<Log, String> losses) {
-  /** Finds that out from the positions that a table has. */
-  public interface Finder {
-    Resumption from(Map<Log, Position> recorded) throws IOException;
+public record Resumption(
+    Map<Log, Position> starts,
+    Map<Log, String> losses,
+    Set<Log> deleted,
+    @Nullable String pattern) {
+  private static final int MAX_NAMED = 3;
+
+  public Resumption(Map<Log, Position> starts, Map<Log, String> losses) {
+    this(starts, losses, Set.of(), null);
   }
 
-  public static String describe(Collection<String> losses) {
-    return losses.stream().sorted().limit(3).collect(Collectors.joining("; "))
-        + (losses.size() > 3 ? "; and the like for " + (losses.size() - 3) + " more" : "");
+  /** Finds that out from the positions that a table has, and the pattern that its job followed. */
+  public interface Finder {
+    Resumption from(Map<Log, Position> recorded, @Nullable String followed) throws IOException;
+  }
+
+  /** For a running job, whose last commit may be under way, so that it can name no snapshot. */
+  public static Refusal refusal(Collection<String> losses) {
+    return new Refusal(
+        "Refusing to go on from the table's offsets: "
+            + describe(losses)
+            + ". Submit the job again, and it says how to go on");
+  }
+
+  static String describe(Collection<String> losses) {
+    List<String> all = losses.stream().distinct().sorted().toList();
+    return all.size() <= MAX_NAMED
+        ? String.join("; ", all)
+        : String.join("; ", all.subList(0, MAX_NAMED))
+            + "; and the like for "
+            + (all.size() - MAX_NAMED)
+            + " more";
   }
 }

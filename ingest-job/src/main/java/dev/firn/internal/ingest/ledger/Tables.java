@@ -9,6 +9,7 @@ import dev.firn.internal.ingest.message.Refusal;
 import dev.firn.internal.metadata.Snapshot;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.progress.Rollbacks;
 import dev.firn.internal.progress.SinkId;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
@@ -56,7 +57,10 @@ public record Tables(
    */
   public Map<Log, Position> resume() throws IOException {
     Table main = open();
-    Optional<Offsets> offsets = offsets(main.metadata());
+    Optional<Offsets> offsets = Offsets.read(main.metadata(), job);
+    if (offsets.isPresent() && isRolledBack(main, offsets.get())) {
+      throw rolledBack(offsets.get());
+    }
     settle(main);
     return Offsets.positionsOf(offsets);
   }
@@ -64,18 +68,33 @@ public record Tables(
   /** Refuses offsets that a rollback has left ahead of the rows. */
   Optional<Offsets> offsets(TableMetadata main) {
     Optional<Offsets> offsets = Offsets.read(main, job);
-    if (offsets.isPresent()
-        && offsets.get().stamp().isDisprovedBy(main.history(), SnapshotRef.MAIN)) {
-      long snapshotId = offsets.get().stamp().snapshotId();
-      throw new Refusal(
-          "Refusing to write to "
-              + address
-              + ": it has been rolled back past snapshot "
-              + snapshotId
-              + ", which this job committed. Undo the rollback, or read the removed records again with --accept-replay "
-              + snapshotId);
+    if (offsets.isPresent() && Rollbacks.tookOut(main, offsets.get().stamp(), SnapshotRef.MAIN)) {
+      throw rolledBack(offsets.get());
     }
     return offsets;
+  }
+
+  /** For a start, when an expiry may have left the only traces in earlier metadata files. */
+  boolean isRolledBack(Table main, Offsets offsets) throws IOException {
+    return new Backoff(retries, () -> {})
+        .retry(
+            "reading the history of " + address,
+            () ->
+                Rollbacks.tookOut(
+                    main.storage(), main.metadata(), offsets.stamp(), SnapshotRef.MAIN));
+  }
+
+  Refusal rolledBack(Offsets offsets) {
+    long snapshotId = offsets.stamp().snapshotId();
+    return new Refusal(
+        "Refusing to write to "
+            + address
+            + ": it has been rolled back past snapshot "
+            + snapshotId
+            + ", which this job committed. Undo the rollback, read the removed records again with --accept-replay "
+            + snapshotId
+            + ", or go on without them with --accept-skip "
+            + snapshotId);
   }
 
   /**

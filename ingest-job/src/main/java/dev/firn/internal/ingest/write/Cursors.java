@@ -24,7 +24,7 @@ final class Cursors {
   static final class Cursor {
     private long from;
     private long next;
-    private String identity = "";
+    private Position marked = new Position(0, "");
     private boolean isReported;
     private long latestTime = WatermarkRule.NONE;
     private boolean hasNewTime;
@@ -55,7 +55,7 @@ final class Cursors {
       cursors.put(mark.log(), cursor);
     }
     cursor.next = mark.position().offset();
-    cursor.identity = mark.position().identity();
+    cursor.marked = mark.position();
   }
 
   /** Compaction and transactions leave gaps, but no offset comes twice. */
@@ -88,7 +88,8 @@ final class Cursors {
     cursors.forEach(
         (log, cursor) -> {
           if (cursor.next > cursor.from || !cursor.isReported) {
-            spans.put(log, new Span(cursor.from, new Position(cursor.next, cursor.identity)));
+            Position to = new Position(cursor.next, cursor.marked.identity(), cursor.marked.last());
+            spans.put(log, new Span(cursor.from, to));
           }
           cursor.from = cursor.next;
           cursor.isReported = true;

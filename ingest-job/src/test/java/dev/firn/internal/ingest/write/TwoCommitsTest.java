@@ -60,7 +60,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real writers and committers, in the orders that a crash or a zombie can give. */
 class TwoCommitsTest {
   private static final Log LOG = new Log("t", 0);
-  private static final Resumption.Finder NO_FEED = recorded -> new Resumption(Map.of(), Map.of());
+  private static final Resumption.Finder NO_FEED =
+      (recorded, followed) -> new Resumption(Map.of(), Map.of());
 
   @TempDir Path directory;
   private IngestPlan plan;
@@ -255,11 +256,11 @@ class TwoCommitsTest {
     Tables alone =
         new Tables(
             "job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
-    assertThatThrownBy(() -> new Opening(alone, 1L, null, line -> {}).prepare(NO_FEED))
+    assertThatThrownBy(() -> new Opening(alone, 1L, null, null, line -> {}).prepare(NO_FEED))
         .hasMessageContainingAll(
             "1 records are still to be committed", "--accept-loss " + snapshotId);
 
-    new Opening(alone, snapshotId, null, line -> {}).prepare(NO_FEED);
+    new Opening(alone, snapshotId, null, null, line -> {}).prepare(NO_FEED);
 
     assertThat(alone.resume()).isEqualTo(Map.of(LOG, new Position(2, "id")));
   }
@@ -268,9 +269,9 @@ class TwoCommitsTest {
   void aTopicThatIsCreatedAnewLeavesNoPartitionOfTheOldOneBehind() throws Exception {
     Log other = new Log("other", 0);
     Position old = new Position(5, "old");
-    new Opening(plan.tables(), null, null, line -> {})
+    new Opening(plan.tables(), null, null, null, line -> {})
         .prepare(
-            recorded ->
+            (recorded, followed) ->
                 new Resumption(Map.of(LOG, old, new Log("t", 1), old, other, old), Map.of()));
 
     acceptNewTopic("new");
@@ -306,19 +307,107 @@ class TwoCommitsTest {
     assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(0, "new")));
   }
 
+  @Test
+  void aRollbackCanBeSkippedButNotAlsoReplayed() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long kept = currentSnapshotId();
+    run.commitTwoRecords();
+    long removed = setCurrent(kept);
+    assertThatThrownBy(() -> prepare(null, kept)).hasMessageContaining("--accept-skip " + removed);
+    assertThatThrownBy(() -> prepare(removed, removed)).hasMessageContaining("not both");
+
+    prepare(null, removed);
+    new Run().commitTwoRecords();
+
+    assertTables(List.of(0L, 4L), List.of(1L, 3L, 5L));
+  }
+
+  @Test
+  void aSkipOntoAForkThatHadComeFurtherRepeatsNothing() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long fork = currentSnapshotId();
+    run.commitTwoRecords();
+    long further = currentSnapshotId();
+    replayFrom(fork);
+
+    prepare(null, setCurrent(further));
+
+    assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(4, "id")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void aRollbackIsNoticedAfterOtherWritesAndExpiry(int retained) throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long kept = currentSnapshotId();
+    run.commitTwoRecords();
+    long removed = setCurrent(kept);
+    org.apache.iceberg.Table other = ApacheIceberg.load(directory.resolve("main"));
+    other.newAppend().commit();
+    other.newAppend().commit();
+    other.expireSnapshots().expireOlderThan(Long.MAX_VALUE).retainLast(retained).commit();
+    assertThat(other.snapshots()).hasSize(retained);
+
+    assertThatThrownBy(() -> plan.tables().resume()).hasMessageContaining("rolled back");
+    if (retained == 1) {
+      assertThatThrownBy(() -> prepare(removed, null))
+          .hasMessageContainingAll("have expired", "--accept-skip " + removed);
+      prepare(null, removed);
+    } else {
+      prepare(removed, null);
+    }
+
+    new Run().commitTwoRecords();
+    assertThat(ApacheIceberg.ids(directory.resolve("main")))
+        .containsExactlyInAnyOrder(0L, retained == 1 ? 4L : 2L);
+  }
+
+  @Test
+  void aReplayDoesNotHideALogThatWasCutBackBeforeIt() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long kept = currentSnapshotId();
+    run.commitTwoRecords();
+    long removed = setCurrent(kept);
+    Resumption.Finder cutToOne =
+        (recorded, followed) ->
+            recorded.get(LOG).offset() == 4
+                ? new Resumption(Map.of(LOG, new Position(1, "id")), Map.of(LOG, "it is cut"))
+                : new Resumption(recorded, Map.of());
+    assertThatThrownBy(
+            () -> new Opening(plan.tables(), null, removed, null, line -> {}).prepare(cutToOne))
+        .hasMessageContainingAll("it is cut", "--accept-loss " + removed);
+
+    new Opening(plan.tables(), removed, removed, null, line -> {}).prepare(cutToOne);
+
+    assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(1, "id")));
+  }
+
   private void replayFrom(long snapshotId) throws IOException {
+    prepare(setCurrent(snapshotId), null);
+  }
+
+  /** Returns the snapshot that was current. */
+  private long setCurrent(long snapshotId) {
     long last = currentSnapshotId();
     ApacheIceberg.load(directory.resolve("main"))
         .manageSnapshots()
         .setCurrentSnapshot(snapshotId)
         .commit();
-    new Opening(plan.tables(), null, last, line -> {}).prepare(NO_FEED);
+    return last;
+  }
+
+  private void prepare(Long acceptedReplay, Long acceptedSkip) throws IOException {
+    new Opening(plan.tables(), null, acceptedReplay, acceptedSkip, line -> {}).prepare(NO_FEED);
   }
 
   private void acceptNewTopic(String identity) throws IOException {
-    new Opening(plan.tables(), currentSnapshotId(), null, line -> {})
+    new Opening(plan.tables(), currentSnapshotId(), null, null, line -> {})
         .prepare(
-            recorded ->
+            (recorded, followed) ->
                 new Resumption(
                     Map.of(LOG, new Position(0, identity)), Map.of(LOG, "it is another topic")));
   }
