@@ -132,7 +132,7 @@ services:
       jobmanager:
         condition: service_healthy
 
-  # Creates the table, submits the INSERT and exits.
+  # Submits the INSERT, whose job creates the table, and exits.
   pipeline:
     <<: *flink
     user: flink
@@ -151,6 +151,8 @@ services:
     command: >-
       bin/flink run --detached /opt/firn/compaction.jar --catalog /opt/firn/catalog.properties
       --table web.events --interval 30s --expire-older-than 10min
+    # It is refused until the job of the pipeline has started and created the table.
+    restart: "on-failure:10"
     depends_on:
       pipeline:
         condition: service_completed_successfully

@@ -25,6 +25,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -123,6 +124,7 @@ public final class FlightsPipeline {
       send(producer, lines, 0, lines.size() / 3);
       await()
           .atMost(Duration.ofMinutes(2))
+          .ignoreException(NoSuchTableException.class)
           .until(() -> ApacheIceberg.load(table).currentSnapshot() != null);
       ROWS_UNTIL_FAILURE.set(lines.size() / 3);
       send(producer, lines, lines.size() / 3, lines.size());

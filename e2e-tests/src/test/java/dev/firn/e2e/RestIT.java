@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -467,6 +468,7 @@ class RestIT {
     String select =
         "SELECT id FROM t /*+ OPTIONS('streaming' = 'true', 'monitor-interval' = '500ms') */";
     JobClient sink = sql.executeSql(insert).getJobClient().orElseThrow();
+    await().until(() -> lake.address(table).find().isPresent());
     JobClient job =
         CompactionJob.forTable(
                 FirnTable.of(

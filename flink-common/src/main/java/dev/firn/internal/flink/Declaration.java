@@ -194,7 +194,7 @@ public record Declaration(
             partitioning == null
                 ? PartitionSpec.UNPARTITIONED
                 : Partitioning.parse(partitioning, schema));
-    StoredSecrets.refuse(properties);
+
     TableProperties tableProperties = new TableProperties(properties);
     KnownProperties.check(tableProperties);
     new WriteTarget(schema, layout.spec(), address.toString(), tableProperties).check();

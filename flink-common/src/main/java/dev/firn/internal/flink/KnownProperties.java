@@ -5,6 +5,7 @@ import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.parquet.write.ParquetSettings;
 import dev.firn.internal.storage.Locations;
+import dev.firn.internal.text.StoredSecrets;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -90,6 +91,7 @@ public final class KnownProperties {
   }
 
   public static void check(TableProperties properties) {
+    StoredSecrets.refuse(properties.asMap());
     for (String key : properties.asMap().keySet()) {
       if (!contains(key)) {
         throw new FirnException(

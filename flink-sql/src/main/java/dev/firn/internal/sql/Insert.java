@@ -44,6 +44,7 @@ record Insert(TableMetadata base, SinkPlan plan, RowDataInput input) {
           new MissingTable(table.address(), table.declaration(), table.sinkOptions().asMap());
       base = missing.draft();
       plan = missing.plan(base);
+      ExpectedTables.expect(table.address());
     }
     Set<String> leftOut = new HashSet<>();
     if (columns != null) {

@@ -5,6 +5,7 @@ import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.FlinkTypes;
 import dev.firn.internal.flink.KnownProperties;
 import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.sink.SinkOptions;
 import dev.firn.internal.source.ReadOptions;
@@ -43,6 +44,9 @@ public record SqlTable(
   public DynamicTableSource source(Runnable beforeRun) {
     ShownTypes.checkReadable(table().getResolvedSchema());
     Map<String, String> options = options();
+    if (new TableProperties(options).flag(ReadOptions.STREAMING, false)) {
+      Io.run(address, () -> ExpectedTables.await(address));
+    }
     TableRead read =
         new ReadOptions(SqlOptions.select(options, ReadOptions.names()::contains)).open(address);
     Declaration declared = declaration();

@@ -27,6 +27,7 @@ import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.GenericBlobMetadata;
 import org.apache.iceberg.GenericStatisticsFile;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -286,7 +287,9 @@ class SqlSourceTest {
       sql.env().executeSql("INSERT INTO t SELECT * FROM clicks");
       assertThat(warnings.text()).contains(warning);
     }
-    await().until(() -> ApacheIceberg.load(path).history().size() >= 3);
+    await()
+        .ignoreException(NoSuchTableException.class)
+        .until(() -> ApacheIceberg.load(path).history().size() >= 3);
 
     assertThat(ApacheIceberg.load(path).currentSnapshot().summary())
         .doesNotContainKey("firn.watermark")

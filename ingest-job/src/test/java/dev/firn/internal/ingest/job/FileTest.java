@@ -255,6 +255,7 @@ class FileTest {
       {'a': null}                        | --no-evolution               | no record with a value
       {'a': 1}                           | --column=a=integer           | Invalid --column 'a'
       {'a': 1}                           | --table-property=format=3    | Unknown table property
+      {'a': 1}                           | --table-property=token=abc   | looks like a secret
       {'a': 1}                           | --sink-option=branch=b       | --sink-option takes
       {'a': 1}                           | --topic=t                    | Name either topics
       {'a': 1}                           | --avro-schema=s              | not Avro
@@ -266,6 +267,19 @@ class FileTest {
         .isInstanceOf(FirnException.class)
         .hasMessageContaining(message);
     assertThat(main()).doesNotExist();
+  }
+
+  @Test
+  void tooManyPartitionsAreRefusedUntilTheLimitIsRaised() throws Exception {
+    Path file = file("dump", List.of("{'id': 1}", "{'id': 2}", "{'id': 3}"));
+
+    assertThatThrownBy(
+            () -> ingest(main(), file, "--partitioning=id", "--sink-option=max-partitions=2"))
+        .hasStackTraceContaining("more than 2 partitions of 'id'");
+    assertThat(ApacheIceberg.ids(main())).isEmpty();
+
+    ingest(main(), file, "--sink-option=max-partitions=3");
+    assertThat(ApacheIceberg.ids(main())).containsExactlyInAnyOrder(1L, 2L, 3L);
   }
 
   @Test
