@@ -63,7 +63,7 @@ class RegisteredTablesIT {
     List<Path> before = files(path);
 
     assertThat(
-            new Session(lake)
+            new Session(Lake.of(lake.options(), "catalog-name", "default_catalog"))
                 .query("CALL sys.register_table('db.t', '" + root + "/copy" + VERSION + "')"))
         .singleElement()
         .asString()

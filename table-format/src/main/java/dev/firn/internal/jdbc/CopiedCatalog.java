@@ -1,5 +1,6 @@
 package dev.firn.internal.jdbc;
 
+import dev.firn.FirnException;
 import dev.firn.internal.metadata.TableMetadataJson;
 import dev.firn.internal.storage.Locations;
 import dev.firn.internal.storage.Storage;
@@ -145,8 +146,8 @@ final class CopiedCatalog {
   private boolean exists(String file) throws IOException {
     try {
       return storage.stat(file).isPresent();
-    } catch (FileSystemException denied) {
-      // A user of one table need not have access to the warehouse.
+    } catch (FileSystemException | FirnException outOfReach) {
+      // A user of one table need not have access to the warehouse, nor the means to reach it.
       return false;
     }
   }

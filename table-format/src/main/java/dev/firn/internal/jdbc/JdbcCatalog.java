@@ -218,7 +218,9 @@ public final class JdbcCatalog implements ManagedCatalog {
       Version version = known.get(name);
       try {
         if (version == null || !version.location().equals(location.get())) {
-          String file = Locations.followLink(copied.find(location.get()));
+          // Only the version that was current when a catalog was copied can have a copy.
+          String file =
+              Locations.followLink(version == null ? copied.find(location.get()) : location.get());
           version = new Version(location.get(), file, TableMetadataJson.read(storage, file));
           known.put(name, version);
         }

@@ -13,6 +13,12 @@ public record MovedTable(TableAddress address, String recordedLocation, String a
     return new MovedTable(address, recorded, table.copiedTo().orElse(recorded));
   }
 
+  /** Opens a copy as a moved table, and any other as it is. */
+  public static Table openWhereItLies(TableAddress address) throws IOException {
+    Table table = address.openUnchecked(address.storage());
+    return table.copiedTo().isPresent() ? of(address).open() : table;
+  }
+
   @Override
   public Storage storage() {
     return new MovedStorage(address.storage(), recordedLocation, actualLocation);

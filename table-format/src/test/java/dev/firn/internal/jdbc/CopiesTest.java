@@ -18,6 +18,7 @@ import dev.firn.internal.table.TableAddress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -185,6 +186,9 @@ class CopiesTest {
     TableAddress outside = jdbc("c.db", "other");
     TestTables.append(outside.open(), "b");
     assertThat(names(TableAddress.of(metadataFile(outside)).open())).containsExactly("a", "b");
+    Map<String, String> options = new HashMap<>(outside.catalog().asMap());
+    options.put("warehouse", "unknown://lake");
+    new TableAddress(CatalogOptions.of(options), NAME).open().checkWritable();
   }
 
   @ParameterizedTest

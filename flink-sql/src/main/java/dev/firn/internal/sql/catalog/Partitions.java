@@ -5,6 +5,7 @@ import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.sql.Io;
 import dev.firn.internal.sql.SqlOptions;
 import dev.firn.internal.sql.metadata.PartitionTotals;
+import dev.firn.internal.table.MovedTable;
 import dev.firn.internal.table.TableAddress;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +46,9 @@ final class Partitions {
   /** Hidden ones too, under the names of their fields. */
   static List<CatalogPartitionSpec> list(
       TableAddress address, String branch, Map<String, String> within) {
-    return Io.get(address, () -> PartitionTotals.of(address.open(), branch)).stream()
+    // Flink does not say whether the query has the option 'moved'. Its source refuses without.
+    return Io.get(address, () -> PartitionTotals.of(MovedTable.openWhereItLies(address), branch))
+        .stream()
         .map(PartitionTotals::values)
         .distinct()
         .filter(values -> !values.isEmpty() && values.entrySet().containsAll(within.entrySet()))
