@@ -56,7 +56,8 @@ class ExpiryTest {
     Maintenance run = Maintenance.once(path, AT_ONCE);
 
     assertThat(List.of(run.total("expiredSnapshots"), run.total("deletedDataFiles")))
-        .containsExactly(2L, 6L);
+        .as("two appends, and the compaction that lists their files as deleted")
+        .containsExactly(3L, 6L);
     assertThat(hours.snapshotIds())
         .containsExactly(
             ids.get(0), ids.get(1), ids.get(2), hours.table.currentSnapshot().snapshotId());
@@ -96,8 +97,8 @@ class ExpiryTest {
             ConsumerTags.move(attempt, "billing", new ReadStart(ReadStart.Kind.AFTER, ids.get(2))));
 
     assertThat(Maintenance.once(path, AT_ONCE).lines)
-        .anyMatch(line -> line.contains("Consumer 'billing' keeps 4 snapshots"));
-    assertThat(hours.snapshotIds()).hasSize(5).containsAll(ids.subList(2, 6));
+        .anyMatch(line -> line.contains("Consumer 'billing' keeps 5 snapshots"));
+    assertThat(hours.snapshotIds()).hasSize(6).containsAll(ids.subList(2, 6));
     RetainedSnapshots.assertStorageMatches(path);
 
     CommitLoop.commit(opened, attempt -> ConsumerTags.remove(attempt, "billing"));

@@ -57,7 +57,7 @@ public final class CompactionPlanner {
   public record Options(boolean once, boolean rewriteOutdated, boolean erases)
       implements Serializable {
     public Options(boolean once, boolean rewriteOutdated) {
-      this(once, rewriteOutdated, once && rewriteOutdated);
+      this(once, rewriteOutdated, false);
     }
   }
 

@@ -127,6 +127,12 @@ public final class ExpiryPlan {
     ancestors.forEach(snapshot -> onBranches.add(snapshot.snapshotId()));
     ancestors.subList(0, count).forEach(snapshot -> kept.add(snapshot.snapshotId()));
     if (name.equals(SnapshotRef.MAIN)) {
+      if (maxAgeMillis == 0 && wanted > 1) {
+        holds.add(
+            "Main keeps its newest "
+                + wanted
+                + " snapshots and their files, as retain_last, the property history.expire.min-snapshots-to-keep or its own retention asks");
+      }
       for (int i = young - 1; i >= count; i--) {
         tagDayOf(ancestors.get(i));
       }
@@ -168,7 +174,13 @@ public final class ExpiryPlan {
   }
 
   private void keepTagged(String name, SnapshotRef ref) {
-    if (kept.add(ref.snapshotId()) && !isDaily(name, ref)) {
+    // Whoever keeps no past at all needs to know of every tag, though another ref has its snapshot.
+    boolean keepsPast =
+        maxAgeMillis == 0
+            && !ref.isBranch()
+            && !name.startsWith("firn.")
+            && !history.current().equals(history.head(name));
+    if ((kept.add(ref.snapshotId()) || keepsPast) && !isDaily(name, ref)) {
       holds.add("Tag '" + name + "' keeps snapshot " + ref.snapshotId() + " and its files");
     }
   }

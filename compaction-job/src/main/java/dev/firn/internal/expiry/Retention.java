@@ -25,6 +25,11 @@ public record Retention(@Nullable Integer retainLast, @Nullable Duration maxAge)
     }
   }
 
+  /** Whether the user has asked for all the past to go, as an erasure does. */
+  public boolean keepsNoPast() {
+    return Duration.ZERO.equals(maxAge);
+  }
+
   int minCount(TableProperties properties) {
     return retainLast != null
         ? retainLast

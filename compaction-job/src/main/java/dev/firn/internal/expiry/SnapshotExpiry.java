@@ -64,6 +64,7 @@ public final class SnapshotExpiry implements Operation {
     OwnFiles own = table.ownFiles();
     Verdict data = own.delete(files.dataFiles());
     Verdict metadata = own.delete(files.metadataFiles());
+    OutsideFiles.record(table, data.kept());
     return new Result(
         expiry.candidates.size(),
         data.own().size(),

@@ -34,6 +34,9 @@ public record Settings(
     if (Stream.of(partitionAge, orphanAge).anyMatch(age -> age != null && age.isNegative())) {
       throw new FirnException("The age of partitions or orphans must not be negative");
     }
+    if (compaction.once() && (compaction.rewriteOutdated() || retention.keepsNoPast())) {
+      compaction = new CompactionPlanner.Options(true, compaction.rewriteOutdated(), true);
+    }
   }
 
   /** A single run that leaves no deleted row or dropped column in the current files. */

@@ -3,6 +3,8 @@ package dev.firn.internal.maintenance;
 import dev.firn.internal.clustering.ManifestClustering;
 import dev.firn.internal.compaction.DeadDeletes;
 import dev.firn.internal.compaction.FileGroup;
+import dev.firn.internal.erasure.DeletedEntries;
+import dev.firn.internal.erasure.Erasure;
 import dev.firn.internal.expiry.PartitionRetention;
 import dev.firn.internal.expiry.Reachability;
 import dev.firn.internal.expiry.SnapshotExpiry;
@@ -81,6 +83,9 @@ final class TableMaintenance {
             report(
                 Count.DELETE_FILES_DROPPED, DeadDeletes.drop(table), "dead delete files dropped"));
     journal.run(Task.MANIFESTS, this::clusterManifests);
+    if (settings.compaction().erases() && table.metadata().mayDeleteFiles()) {
+      journal.run(Task.MANIFESTS, () -> DeletedEntries.drop(table));
+    }
     if (settings.compactsOnly()) {
       return;
     }
@@ -88,6 +93,9 @@ final class TableMaintenance {
     if (clock.instant().isAfter(nextOrphanSearch)) {
       nextOrphanSearch = clock.instant().plus(ORPHAN_INTERVAL);
       journal.run(Task.ORPHANS, this::deleteOrphans);
+    }
+    if (settings.once() && settings.retention().keepsNoPast()) {
+      journal.run(Task.EXPIRY, () -> Erasure.finish(table).forEach(journal::progress));
     }
   }
 

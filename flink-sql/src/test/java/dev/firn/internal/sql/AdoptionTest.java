@@ -45,6 +45,28 @@ class AdoptionTest extends LakeTest {
   }
 
   @Test
+  void adoptedFilesReadRightBeforeAndAfterAChangeOfType() throws Exception {
+    write("first/part-0.parquet", "id", 1);
+    write("second/part-0.parquet", "id", 2);
+    String second = "CALL sys.adopt('db.t', '" + hive.resolve("second") + "')";
+    sql.run(
+        "CREATE TABLE t (id BIGINT, name STRING)",
+        "CALL sys.adopt('db.t', '" + hive.resolve("first") + "')",
+        "CALL sys.create_tag(table_name => 'db.t', name => 'old')",
+        "CALL sys.retype_column('db.t', 'id', 'string')",
+        "CALL sys.retype_column('db.t', 'id', 'long')");
+    assertThat(sql.query("SELECT * FROM `t$tag_old`")).containsExactly("1, n1");
+    sql.assertRefuses(second, "Expire those first");
+
+    sql.run(
+        "CALL sys.drop_tag('db.t', 'old')",
+        "CALL sys.expire_snapshots(table_name => 'db.t', older_than => '0s')",
+        second);
+
+    assertThat(sql.query("SELECT * FROM t")).containsExactly("1, n1", "2, n2");
+  }
+
+  @Test
   void filesStayWhereTheyAreAndArePrunedChangedAndNotAdoptedTwice() throws Exception {
     Path first = write("year=2025/place=a%2Fb+c/000000_0", "id", 1, 2);
     Path second = write("year=2026/place=__HIVE_DEFAULT_PARTITION__/part-0.parquet", "id", 3);

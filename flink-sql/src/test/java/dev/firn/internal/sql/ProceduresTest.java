@@ -1,24 +1,16 @@
 package dev.firn.internal.sql;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.testing.RetainedSnapshots;
 import dev.firn.testing.RunningJob;
 import dev.firn.testing.SharedCluster;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import org.apache.avro.file.DataFileReader;
-import org.apache.avro.generic.GenericDatumReader;
 import org.apache.flink.core.execution.JobClient;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class ProceduresTest extends LakeTest {
   @Test
@@ -70,46 +62,6 @@ class ProceduresTest extends LakeTest {
         "CALL sys.rollback_to(table_name => 'db.t', snapshot_id => " + bad + ")",
         "CALL sys.drop_tag('db.t', 'good')");
     assertRows("t", "1", "2");
-  }
-
-  @ParameterizedTest
-  @ValueSource(ints = {2, 3})
-  void deleteCompactAndExpireEraseAPersonFromStorage(int version) throws Exception {
-    sql.run(
-        "CREATE TABLE t (id BIGINT, name STRING) WITH ('format-version' = '"
-            + version
-            + "', 'write-parallelism' = '1', 'write.parquet.compression-codec' = 'none')",
-        "INSERT INTO t VALUES (1, 'keep'), (2, 'zz-erase-me')",
-        "CALL sys.create_tag(table_name => 'db.t', name => 'old')");
-
-    sql.run("DELETE FROM t WHERE name = 'zz-erase-me'", "CALL sys.compact(table_name => 'db.t')");
-    String expire = "CALL sys.expire_snapshots(table_name => 'db.t', older_than => '0s')";
-    sql.run(expire);
-    assertThat(filesThatHold("zz-erase-me"))
-        .as("while a tag has them")
-        .map(file -> file.getParent().getFileName().toString())
-        .contains("data", "metadata");
-    sql.run("CALL sys.drop_tag('db.t', 'old')", expire);
-
-    assertThat(filesThatHold("zz-erase-me")).isEmpty();
-    assertRows("t", "1, keep");
-  }
-
-  private List<Path> filesThatHold(String text) throws IOException {
-    List<Path> found = new ArrayList<>();
-    for (Path file : filesOf("t")) {
-      StringBuilder content = new StringBuilder(Files.readString(file, ISO_8859_1));
-      if (file.toString().endsWith(".avro")) {
-        try (DataFileReader<Object> records =
-            new DataFileReader<>(file.toFile(), new GenericDatumReader<>())) {
-          records.forEach(content::append);
-        }
-      }
-      if (content.indexOf(text) >= 0) {
-        found.add(file);
-      }
-    }
-    return found;
   }
 
   @Test

@@ -51,12 +51,12 @@ public final class Adoption {
   private final NameMapping mapping;
   private final List<Column> partitionColumns = new ArrayList<>();
 
-  private Adoption(Table table, String directory) {
+  private Adoption(Table table, String directory) throws IOException {
     this.table = table;
     this.directory = directory;
     schema = table.metadata().schema();
     spec = table.metadata().spec();
-    mapping = table.metadata().nameMapping().covering(schema.struct());
+    mapping = MappingUpdate.covering(table.storage(), table.metadata(), schema);
     for (PartitionField field : spec.fields()) {
       if (field.transform().kind() != Transform.Kind.IDENTITY) {
         throw new FirnException(
@@ -105,7 +105,8 @@ public final class Adoption {
                             key,
                             directory,
                             NameMapping.PROPERTY,
-                            attempt.base().nameMapping().covering(schema.struct()).toJson()))));
+                            MappingUpdate.covering(attempt.storage(), attempt.base(), schema)
+                                .toJson()))));
             attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(files), Map.of());
           }
         });

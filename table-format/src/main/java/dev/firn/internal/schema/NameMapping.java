@@ -49,6 +49,14 @@ public record NameMapping(@Nullable Integer fieldId, Map<String, NameMapping> fi
         || fields.values().stream().anyMatch(field -> field.maps(id));
   }
 
+  /** With the names of one id standing for another. */
+  public NameMapping renumbered(int oldId, int newId) {
+    Map<String, NameMapping> changed = new HashMap<>(fields);
+    changed.replaceAll((name, field) -> field.renumbered(oldId, newId));
+    return new NameMapping(
+        Objects.equals(fieldId, oldId) ? Integer.valueOf(newId) : fieldId, changed);
+  }
+
   /** This mapping, and the names of a type's fields too. */
   public NameMapping covering(Type type) {
     Map<String, NameMapping> more = new HashMap<>(fields);

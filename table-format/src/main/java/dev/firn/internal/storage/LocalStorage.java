@@ -224,12 +224,21 @@ public final class LocalStorage implements Storage {
       this.channel = channel;
     }
 
+    /** An erasure removes empty directories, perhaps the one that has just been made or found. */
     private static FileChannel createNew(Path path) throws IOException {
       Path parent = requireNonNull(path.getParent());
-      if (!Files.isDirectory(parent)) {
-        Files.createDirectories(parent);
+      for (int attempt = 1; ; attempt++) {
+        try {
+          if (!Files.isDirectory(parent)) {
+            Files.createDirectories(parent);
+          }
+          return FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+        } catch (NoSuchFileException e) {
+          if (attempt == 3) {
+            throw e;
+          }
+        }
       }
-      return FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
     }
 
     @Override

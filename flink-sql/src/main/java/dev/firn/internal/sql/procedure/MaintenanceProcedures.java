@@ -1,5 +1,6 @@
 package dev.firn.internal.sql.procedure;
 
+import dev.firn.internal.erasure.Erasure;
 import dev.firn.internal.expiry.Reachability;
 import dev.firn.internal.expiry.Retention;
 import dev.firn.internal.expiry.SnapshotExpiry;
@@ -15,6 +16,7 @@ import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -49,7 +51,7 @@ public final class MaintenanceProcedures {
     }
   }
 
-  /** Also says what holds expiry back. */
+  /** Also says what holds expiry back and, if no past is to stay, what else has deleted rows. */
   public record ExpireSnapshots(Lake lake) implements Procedure {
     public String[] call(
         ProcedureContext context,
@@ -58,19 +60,20 @@ public final class MaintenanceProcedures {
         @ArgumentHint(name = "retain_last", isOptional = true) @Nullable Integer retainLast)
         throws IOException {
       Table opened = Procedures.open(lake, table);
+      Retention retention = new Retention(retainLast, duration(olderThan));
       SnapshotExpiry.Result result =
-          SnapshotExpiry.run(
-              opened,
-              new Retention(retainLast, duration(olderThan)),
-              new Reachability(),
-              Instant.now());
+          SnapshotExpiry.run(opened, retention, new Reachability(), Instant.now());
+      List<String> notes = new ArrayList<>(result.holds());
+      if (retention.keepsNoPast()) {
+        notes.addAll(Erasure.finish(opened));
+      }
       return Procedures.lines(
           "Expired "
               + result.snapshots()
               + " snapshots and deleted "
               + result.dataFiles()
               + " data files.",
-          result.holds());
+          notes);
     }
   }
 
@@ -94,6 +97,7 @@ public final class MaintenanceProcedures {
             Stream.concat(findings.orphans().stream(), notes.stream()).toList());
       }
       opened.ownFiles().delete(findings.orphans());
+      Erasure.deleteEmptyDirectories(opened);
       return Procedures.lines("Deleted " + findings.orphans().size() + " orphans.", notes);
     }
   }

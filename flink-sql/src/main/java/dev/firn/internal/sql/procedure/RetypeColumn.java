@@ -65,7 +65,7 @@ public record RetypeColumn(Lake lake) implements Procedure {
                         + " can no longer commit rows in the old type. An ingest job starts again by itself; submit any other anew."));
     if (table.nameMapping().maps(retype.fieldId())) {
       notes.add(
-          "The name mapping keeps the old field, which earlier snapshots may need. Until they have expired, add no files without field ids.");
+          "The name mapping keeps the old field, which earlier snapshots may need. Once they have expired, sys.adopt moves it to the new one.");
     }
     return notes;
   }

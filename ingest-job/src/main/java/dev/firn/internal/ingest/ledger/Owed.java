@@ -11,6 +11,7 @@ import dev.firn.internal.manifest.DataFileCodec;
 import dev.firn.internal.metadata.SnapshotRef;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.progress.Quarantines;
 import dev.firn.internal.progress.Stamp;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
@@ -58,7 +59,8 @@ record Owed(Stamp stamp, BatchId batch, String table, String tableUuid, List<Dat
         "files",
         Base64.getEncoder()
             .encodeToString(SimpleVersionedSerialization.writeVersionAndSerialize(FILES, files)));
-    return new Update.SetProperties(Map.of(PREFIX + job, node.toString()));
+    return new Update.SetProperties(
+        Map.of(PREFIX + job, node.toString(), Quarantines.property(tableUuid), table));
   }
 
   /** Removes the property, unless a later commit has put another in its place. */

@@ -1,0 +1,65 @@
+package dev.firn.internal.erasure;
+
+import dev.firn.internal.catalog.OwnFiles;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.storage.Locations;
+import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.Table;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
+
+/** The last steps of erasing rows, once compaction has removed them and the past has expired. */
+public final class Erasure {
+  private Erasure() {}
+
+  /** Returns, in sentences, what may still hold deleted rows, beyond what expiry has named. */
+  public static List<String> finish(Table table) throws IOException {
+    deleteEmptyDirectories(table);
+    List<String> remnants = new ArrayList<>(OldVersions.redact(table));
+    remnants.addAll(
+        table.readCurrent(version -> new Remnants(table.storage(), version).describe()));
+    return remnants;
+  }
+
+  /** The name of a partition's directory has its value. */
+  public static void deleteEmptyDirectories(Table table) throws IOException {
+    TableMetadata metadata = table.metadata();
+    Storage storage = table.storage();
+    OwnFiles own = table.ownFiles();
+    for (String root :
+        new TreeSet<>(
+            List.of(
+                Locations.normalize(metadata.location()) + "/data",
+                Locations.normalize(metadata.dataLocation())))) {
+      for (String directory : storage.listDirectories(root)) {
+        if (own.contains(directory)) {
+          own.delete(strayChecksums(storage, directory));
+          storage.deleteEmptyDirectories(directory);
+        }
+      }
+    }
+  }
+
+  /** Hadoop keeps a checksum beside each local file, which would keep the directory. */
+  private static List<String> strayChecksums(Storage storage, String directory) throws IOException {
+    List<String> checksums = new ArrayList<>();
+    if (Locations.isLocal(directory)) {
+      storage.walk(
+          directory,
+          file -> {
+            if (Locations.fileName(file).matches("\\..+\\.crc")) {
+              checksums.add(file);
+            }
+          });
+    }
+    List<String> stray = new ArrayList<>();
+    for (String checksum : checksums) {
+      if (storage.stat(checksum.replaceFirst("/\\.([^/]+)\\.crc$", "/$1")).isEmpty()) {
+        stray.add(checksum);
+      }
+    }
+    return stray;
+  }
+}
