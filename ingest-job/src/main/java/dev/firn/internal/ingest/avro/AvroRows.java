@@ -118,14 +118,8 @@ final class AvroRows {
       steps.add(member(field.schema(), name, members, struct));
     }
     history
-        .defaultsFor(schema, columnsOf(members))
-        .forEach(
-            (name, absent) -> {
-              int position = members.positionOf(name);
-              Step value = value(absent.type(), struct.children.get(position));
-              byte[] bytes = absent.value().toArray();
-              steps.add(unlessSet(members, position, () -> in.divert(bytes, value)));
-            });
+        .defaultsFor(schema, columnsOf(members), rules.evolves())
+        .forEach((name, absent) -> steps.add(filling(absent, name, members, struct)));
     int branch = members.positionOf(Unions.BRANCH);
     if (branch >= 0 && struct.children.get(branch).type.equals(PrimitiveType.STRING)) {
       CheckedColumn column = struct.children.get(branch);
@@ -158,6 +152,16 @@ final class AvroRows {
       members.checkFirst(position);
       value.read();
     };
+  }
+
+  private Step filling(FieldDefault absent, String name, Members members, CheckedColumn struct) {
+    int position = members.positionOf(name);
+    if (position < 0) {
+      return lacking(name, members);
+    }
+    Step value = value(absent.type(), struct.children.get(position));
+    byte[] bytes = absent.value().toArray();
+    return unlessSet(members, position, () -> in.divert(bytes, value));
   }
 
   private Step collection(CheckedColumn column, Step item) {

@@ -5,6 +5,7 @@ import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.shape.Shape;
 import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.StructType;
+import dev.firn.internal.schema.Type;
 import dev.firn.internal.sink.input.AvroTypes;
 import java.util.HashSet;
 import java.util.List;
@@ -70,16 +71,20 @@ final class AvroShapes {
   }
 
   private void branch(Schema schema, Shape shape, @Nullable Shape table) {
-    boolean isNested =
-        schema.getType() == Schema.Type.RECORD
-            || schema.getType() == Schema.Type.ARRAY
-            || schema.getType() == Schema.Type.MAP;
+    Type.Kind nested =
+        switch (schema.getType()) {
+          case RECORD -> Type.Kind.STRUCT;
+          case ARRAY -> Type.Kind.LIST;
+          case MAP -> Type.Kind.MAP;
+          default -> null;
+        };
+    Type known = table == null ? null : table.knownType();
     Shape parts = table == null ? null : table.findParts();
-    if (!isNested) {
+    if (nested == null) {
       shape.note(primitive(schema, shape, table));
-    } else if (table != null && table.knownType() instanceof PrimitiveType type) {
+    } else if (known != null && known.kind() != nested) {
       // The column's type is settled, whatever is within.
-      shape.note(type);
+      shape.note(PrimitiveType.STRING);
     } else if (schema.getType() == Schema.Type.RECORD) {
       record(schema, shape, table);
       if (Unions.isEmpty(schema) && (table == null || !table.hasColumn())) {
@@ -117,7 +122,7 @@ final class AvroShapes {
       }
     }
     history
-        .defaultsFor(schema, exists)
+        .defaultsFor(schema, exists, rules.evolves())
         .forEach((name, absent) -> value(absent.type(), shape.member(name), find(table, name)));
     enclosingRecords.remove(schema.getFullName());
   }

@@ -6,11 +6,13 @@ import dev.firn.internal.json.Json;
 import dev.firn.internal.schema.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Base64;
 import java.util.Optional;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.EncoderFactory;
 
 /**
@@ -42,6 +44,20 @@ record FieldDefault(Schema type, Bytes value, int schemaId) {
         AvroFormat.parse(Json.text(stored, "type"), "The type of a default"),
         Bytes.wrap(Base64.getDecoder().decode(Json.text(stored, "value"))),
         Json.intValue(stored, "schema-id"));
+  }
+
+  /** The value of a union starts with the number of its branch. */
+  boolean isNull() {
+    try {
+      Schema branch =
+          type.isUnion()
+              ? type.getTypes()
+                  .get(DecoderFactory.get().binaryDecoder(value.toArray(), null).readInt())
+              : type;
+      return branch.getType() == Schema.Type.NULL;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   ObjectNode toJson() {

@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import org.apache.avro.JsonProperties;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -72,8 +71,13 @@ final class SchemaHistory {
         .orElse(field);
   }
 
-  /** The defaults for the columns that exist, and for which this record has no field. */
-  Map<String, FieldDefault> defaultsFor(Schema record, Predicate<String> exists) {
+  /**
+   * The defaults for the columns for which this record has no field.
+   *
+   * @param addsColumns whether those of the job's own schema count before their columns exist
+   */
+  Map<String, FieldDefault> defaultsFor(
+      Schema record, Predicate<String> exists, boolean addsColumns) {
     Map<String, FieldDefault> found = new LinkedHashMap<>();
     for (Map<String, Map<String, FieldDefault>> byRecord : List.of(defaults, statedDefaults)) {
       Map<String, FieldDefault> newest = new LinkedHashMap<>();
@@ -86,8 +90,12 @@ final class SchemaHistory {
       }
       found.putAll(newest);
     }
-    found.keySet().removeIf(exists.negate());
-    record.getFields().forEach(field -> found.remove(columnOf(record, field.name(), exists)));
+    found
+        .entrySet()
+        .removeIf(
+            entry ->
+                !exists.test(entry.getKey()) && !(addsColumns && needsColumn(entry.getValue())));
+    record.getFields().forEach(field -> fieldNames(record, field.name()).forEach(found::remove));
     return found;
   }
 
@@ -154,8 +162,7 @@ final class SchemaHistory {
       return;
     }
     // Most fields have the default null, which is worth keeping only in place of another.
-    if (!JsonProperties.NULL_VALUE.equals(field.defaultVal())
-        || defaults.getOrDefault(record, Map.of()).containsKey(field.name())) {
+    if (!value.isNull() || defaults.getOrDefault(record, Map.of()).containsKey(field.name())) {
       put(defaults, record, field.name(), value, false);
     }
     if (id == 0) {
@@ -174,6 +181,11 @@ final class SchemaHistory {
     FieldDefault kept = old == null ? value : winsTie ? newer(value, old) : newer(old, value);
     byField.put(field, kept);
     noteChange(!kept.equals(old));
+  }
+
+  private boolean needsColumn(FieldDefault value) {
+    return !value.isNull()
+        && statedDefaults.values().stream().anyMatch(byField -> byField.containsValue(value));
   }
 
   private static FieldDefault newer(FieldDefault one, FieldDefault other) {

@@ -7,10 +7,12 @@ import dev.firn.internal.commit.CommitLoop;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.KnownProperties;
 import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.decode.Fault;
 import dev.firn.internal.ingest.decode.Proposal;
 import dev.firn.internal.ingest.decode.Reasons;
 import dev.firn.internal.ingest.feed.Feed;
 import dev.firn.internal.ingest.feed.Sample;
+import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.metadata.TableProperties;
 import dev.firn.internal.schema.Schema;
@@ -69,7 +71,12 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
   private Proposal propose(Reasons reasons) throws IOException {
     StructType none = StructType.of();
     if (decoding.format().statedShape().isPresent()) {
-      return Proposal.of(decoding, none, List.of(), List.of());
+      try {
+        return Proposal.of(decoding, none, List.of(), List.of());
+      } catch (BadRecord e) {
+        throw new FirnException(
+            "Cannot create the table from the Avro schema: " + reasons.explain(Fault.of(e)), e);
+      }
     }
     for (boolean first = true; ; first = false) {
       Sample sample = new Sample(decoding::isTombstone);

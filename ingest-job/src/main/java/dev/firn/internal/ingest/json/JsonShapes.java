@@ -24,7 +24,7 @@ record JsonShapes(JsonParser in, Hints hints) {
       shape.noteNull();
     } else if (known == null
         ? hints.declared(shape.path()) != null
-        : known instanceof PrimitiveType && token.isStructStart()) {
+        : token.isStructStart() && !opens(token, known)) {
       // The column's type is settled, whatever is within.
       in.skipChildren();
       shape.note(PrimitiveType.STRING);
@@ -41,6 +41,11 @@ record JsonShapes(JsonParser in, Hints hints) {
     } else {
       shape.note(token.isBoolean() ? PrimitiveType.BOOLEAN : PrimitiveType.STRING);
     }
+  }
+
+  private static boolean opens(JsonToken token, Type column) {
+    return !(column instanceof PrimitiveType)
+        && (token == JsonToken.START_ARRAY) == (column.kind() == Type.Kind.LIST);
   }
 
   private void object(Shape shape, @Nullable Shape table) throws IOException {
