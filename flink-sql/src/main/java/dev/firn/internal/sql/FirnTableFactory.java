@@ -1,5 +1,6 @@
 package dev.firn.internal.sql;
 
+import dev.firn.internal.sql.planner.PlanChecks;
 import dev.firn.internal.table.CatalogOptions;
 import dev.firn.internal.table.TableAddress;
 import dev.firn.internal.text.Secrets;
@@ -40,6 +41,7 @@ public final class FirnTableFactory implements DynamicTableSourceFactory, Dynami
   @Override
   public DynamicTableSource createDynamicTableSource(Context context) {
     try {
+      PlanChecks.forSource(context);
       return table(context).source();
     } catch (RuntimeException e) {
       return deferIfSecret(e, context);
@@ -49,7 +51,8 @@ public final class FirnTableFactory implements DynamicTableSourceFactory, Dynami
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
     try {
-      return new SqlSink(table(context));
+      PlanChecks.forSink(context);
+      return DeletePushDown.choose(new SqlSink(table(context)));
     } catch (RuntimeException e) {
       return deferIfSecret(e, context);
     }

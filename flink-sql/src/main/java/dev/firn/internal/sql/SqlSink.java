@@ -10,6 +10,7 @@ import dev.firn.internal.sink.SinkOptions;
 import dev.firn.internal.sink.TableSink;
 import dev.firn.internal.sink.statement.StatementSink;
 import dev.firn.internal.source.ReadOptions;
+import dev.firn.internal.sql.planner.CheckedSink;
 import dev.firn.internal.table.Table;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * The target of INSERT, UPDATE, DELETE or TRUNCATE. Flink's planner changes an instance in place.
  */
 public class SqlSink
-    implements DynamicTableSink,
+    implements CheckedSink,
         SupportsPartitioning,
         SupportsOverwrite,
         SupportsTargetColumnWriting,

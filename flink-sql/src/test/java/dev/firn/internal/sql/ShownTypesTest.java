@@ -60,7 +60,7 @@ class ShownTypesTest extends LakeTest {
     sql.assertRefuses(
         "INSERT INTO t SELECT 3, ROW(CAST(NULL AS STRING)), stops FROM t",
         "'home.city' is required");
-    sql.run("DELETE FROM t WHERE id IN (SELECT id FROM t WHERE home.city IS NOT NULL)");
+    sql.run("DELETE FROM t WHERE home.city IS NOT NULL");
     assertThat(sql.query("SELECT id FROM t")).containsExactly("1");
   }
 
@@ -119,7 +119,11 @@ class ShownTypesTest extends LakeTest {
             sql.query(
                 "SELECT id FROM t WHERE t BETWEEN TIME '10:00:00.1' AND TIME '10:00:00.5' OR id > 2"))
         .containsExactly("1", "3");
-    sql.run("DELETE FROM t WHERE t > TIME '10:00:00.500'");
-    assertThat(sql.query("SELECT * FROM t")).containsExactly("1, 10:00:00.250", "3, 10:00");
+    sql.run(
+        "DELETE FROM t WHERE t > TIME '10:00:00.500'",
+        "UPDATE t SET id = 4 WHERE t = TIME '10:00:00.250'");
+    assertThat(sql.query("SELECT * FROM t")).containsExactly("3, 10:00", "4, 10:00:00.250");
+    assertThat(sql.query("SELECT t FROM t WHERE t = TIME '10:00:00.250'"))
+        .containsExactly("10:00:00.250");
   }
 }

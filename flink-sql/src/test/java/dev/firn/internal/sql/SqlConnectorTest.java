@@ -210,9 +210,8 @@ class SqlConnectorTest {
     assertThat(path).isEmptyDirectory();
   }
 
-  /** The manual warns of this, since the sink sees only what the planner has made of a value. */
   @Test
-  void flinkCastsAQueryToTheDeclaredTypesBeforeTheSinkSeesIt() throws Exception {
+  void aDecimalIsRoundedToItsDeclaredScale() throws Exception {
     Sql sql = Sql.session();
     sql.declare("t (d DECIMAL(5, 2))", path, "");
     sql.run("INSERT INTO t VALUES (1.239)");

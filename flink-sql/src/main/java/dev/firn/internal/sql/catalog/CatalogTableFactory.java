@@ -1,10 +1,12 @@
 package dev.firn.internal.sql.catalog;
 
 import dev.firn.FirnException;
+import dev.firn.internal.sql.DeletePushDown;
 import dev.firn.internal.sql.FirnTableFactory;
 import dev.firn.internal.sql.SqlOptions;
 import dev.firn.internal.sql.SqlTable;
 import dev.firn.internal.sql.metadata.MetadataSource;
+import dev.firn.internal.sql.planner.PlanChecks;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
@@ -40,6 +42,7 @@ record CatalogTableFactory(Lake lake, DroppedClauses clauses)
                 + name.table().name()
                 + "$snapshot_ID`");
       }
+      PlanChecks.forSource(context);
       return table(context, name).source(clauses.scanned(name));
     }
     if (!context.getCatalogTable().getOptions().isEmpty()) {
@@ -54,7 +57,8 @@ record CatalogTableFactory(Lake lake, DroppedClauses clauses)
     if (name.metadata().isPresent() || name.isInThePast()) {
       throw new FirnException(context.getObjectIdentifier().getObjectName() + " can only be read");
     }
-    return new StagingSink(table(context, name), name);
+    PlanChecks.forSink(context);
+    return DeletePushDown.choose(new StagingSink(table(context, name), name));
   }
 
   private SqlTable table(Context context, LakeName name) {
