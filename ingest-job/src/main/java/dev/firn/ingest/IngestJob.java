@@ -8,8 +8,8 @@ import dev.firn.internal.ingest.job.IngestFlags;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /**
- * A Flink job that takes Kafka topics or a file of JSON Lines into a table, exactly once. It
- * creates and evolves the table, sets bad records aside, and resumes from the table alone.
+ * A Flink job that takes Kafka topics or a file of JSON into a table, exactly once. It creates and
+ * evolves the table, sets bad records aside, and resumes from the table alone.
  *
  * <pre>{@code
  * flink run firn-ingest-job-bundle.jar --topic clicks --bootstrap-servers kafka:9092 \
