@@ -219,8 +219,11 @@ public final class JdbcCatalog implements ManagedCatalog {
       try {
         if (version == null || !version.location().equals(location.get())) {
           // Only the version that was current when a catalog was copied can have a copy.
+          boolean isLater =
+              version != null
+                  && Locations.parent(version.location()).equals(Locations.parent(location.get()));
           String file =
-              Locations.followLink(version == null ? copied.find(location.get()) : location.get());
+              Locations.followLink(isLater ? location.get() : copied.find(location.get()));
           version = new Version(location.get(), file, TableMetadataJson.read(storage, file));
           known.put(name, version);
         }
