@@ -27,7 +27,7 @@ public record Retention(@Nullable Integer retainLast, @Nullable Duration maxAge)
 
   /** Whether the user has asked for all the past to go, as an erasure does. */
   public boolean keepsNoPast() {
-    return Duration.ZERO.equals(maxAge);
+    return Duration.ZERO.equals(maxAge) && (retainLast == null || retainLast == 1);
   }
 
   int minCount(TableProperties properties) {

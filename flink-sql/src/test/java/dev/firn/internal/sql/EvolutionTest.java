@@ -63,7 +63,7 @@ class EvolutionTest extends LakeTest {
             Map.entry("MODIFY id INT", "from long to int"),
             Map.entry("MODIFY n SMALLINT", "may not hold"),
             Map.entry("MODIFY (s ROW<a TINYINT>, half AS 1)", "may not hold"),
-            Map.entry("MODIFY d DECIMAL(9, 3)", "Add a new column"),
+            Map.entry("MODIFY d DECIMAL(9, 3)", "sys.retype_column"),
             Map.entry("MODIFY id BIGINT NOT NULL", "rows may have nulls"),
             Map.entry("ADD x INT NOT NULL", "have no value"),
             Map.entry("MODIFY (s ROW<b INT>, half AS 1)", "sys.rename_column"),

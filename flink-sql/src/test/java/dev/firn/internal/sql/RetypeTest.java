@@ -5,15 +5,24 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.testing.ApacheIceberg;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
-import org.apache.flink.table.api.TableResult;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The procedure that changes a column's type, and all that could read null afterwards. */
 class RetypeTest extends LakeTest {
@@ -129,21 +138,76 @@ class RetypeTest extends LakeTest {
   }
 
   @Test
-  void aRunningSinkCannotCommitTheOldType() throws Exception {
+  void aSinkCannotCommitTheOldTypeAndLosesNoRow(@TempDir Path state) throws Exception {
     sql.run("CREATE TABLE t (n BIGINT)");
-    Sql streaming = streaming();
-    streaming.run(
-        "CREATE TEMPORARY TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '20', 'fields.n.min' = '1', 'fields.n.max' = '9')");
-    TableResult insert = streaming.env().executeSql("INSERT INTO t SELECT * FROM numbers");
-    await().until(() -> !ApacheIceberg.rows(path("t")).isEmpty());
+    JobClient running = insertMore(state, null);
 
     assertThat(sql.query(retype("n", "double")).toString()).contains("can no longer commit");
 
-    assertThat(ExceptionUtils.stringifyException(catchThrowable(insert::await)))
-        .contains("column 'n' has changed from long to double");
-    assertThat(ApacheIceberg.rows(path("t")))
-        .isNotEmpty()
-        .allSatisfy(row -> assertThat(row.get(0)).isInstanceOf(Double.class));
+    assertThat(
+            ExceptionUtils.stringifyException(catchThrowable(running.getJobExecutionResult()::get)))
+        .contains("column 'n' has changed from long to double", "sys.rollback_to");
+    assertNumbersAreWhole();
+
+    sql.run(
+        "CALL sys.rollback_to(table_name => 'db.t', snapshot_id => "
+            + iceberg("t").currentSnapshot().parentId()
+            + ")");
+    String savepoint =
+        insertMore(state, newestCheckpoint(state))
+            .stopWithSavepoint(false, state.toString(), SavepointFormatType.CANONICAL)
+            .get();
+    sql.run(retype("n", "double"));
+    insertMore(state, savepoint).cancel().get();
+    assertNumbersAreWhole();
+  }
+
+  /** Counts up from 1, and returns once it has committed rows. */
+  private JobClient insertMore(Path state, String from) throws Exception {
+    int before = ApacheIceberg.rows(path("t")).size();
+    Sql streaming = streaming();
+    TableConfig config = streaming.env().getConfig();
+    config.set("execution.checkpointing.dir", state.toUri().toString());
+    config.set(
+        "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
+    if (from != null) {
+      config.set("execution.state-recovery.path", from);
+    }
+    streaming.run(
+        "CREATE TEMPORARY TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '20', 'fields.n.kind' = 'sequence', 'fields.n.start' = '0', 'fields.n.end' = '9999')");
+    JobClient job =
+        streaming
+            .env()
+            .executeSql("INSERT INTO t SELECT n + 1 FROM numbers")
+            .getJobClient()
+            .orElseThrow();
+    await()
+        .until(
+            () ->
+                ApacheIceberg.rows(path("t")).size() > before
+                    && job.getJobStatus().get() == JobStatus.RUNNING);
+    return job;
+  }
+
+  private static String newestCheckpoint(Path state) throws IOException {
+    try (Stream<Path> files = Files.walk(state)) {
+      return files
+          .filter(file -> file.endsWith("_metadata"))
+          .map(Path::getParent)
+          .max(
+              Comparator.comparing(
+                  chk -> Long.valueOf(chk.getFileName().toString().replace("chk-", ""))))
+          .orElseThrow()
+          .toString();
+    }
+  }
+
+  private void assertNumbersAreWhole() {
+    List<Double> numbers =
+        ApacheIceberg.rows(path("t")).stream().map(row -> (Double) row.get(0)).toList();
+    assertThat(numbers)
+        .containsExactlyInAnyOrderElementsOf(
+            IntStream.rangeClosed(1, numbers.size()).asDoubleStream().boxed().toList());
   }
 
   @Test

@@ -107,7 +107,7 @@ public final class FieldChanges {
               + old
               + " to "
               + declared
-              + ". Only int to long, float to double and more digits of a decimal keep every value. Add a new column, and fill it by UPDATE");
+              + ". Only int to long, float to double and more digits of a decimal need no rewrite. CALL sys.retype_column, which converts the values exactly");
     }
     List<String> added = onlyIn(declared, old);
     List<String> dropped = onlyIn(old, declared);

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.firn.FirnException;
 import dev.firn.internal.flink.Flags;
 import dev.firn.internal.ingest.ledger.Counts;
+import dev.firn.internal.progress.Quarantines;
 import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.TableAddress;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.io.ByteArrayOutputStream;
@@ -160,6 +162,8 @@ class FileTest {
             });
     assertThat(ApacheIceberg.load(main()).properties().keySet())
         .noneMatch(key -> key.startsWith("firn.owner.") || key.startsWith("firn.ingest.pending."));
+    assertThat(Quarantines.of(TableAddress.of(main().toString()).open().metadata()))
+        .containsExactly("file://" + bad());
   }
 
   @Test
