@@ -3,8 +3,10 @@ package dev.firn.internal.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.internal.cli.resume.Resumption.BeforeSubmission;
+import dev.firn.internal.cli.script.LongLists;
 import dev.firn.internal.cli.script.ScriptSecrets;
 import dev.firn.internal.cli.script.Statement;
+import dev.firn.internal.cli.script.TimeTravelClauses;
 import dev.firn.internal.demo.EmbeddedFlink;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -150,12 +152,15 @@ final class SqlSession implements AutoCloseable {
       settings.addAll(EmbeddedFlink.fewRestarts());
     }
     settings.set(TableConfigOptions.TABLE_DML_SYNC, false);
-    return executor(settings, submitter)
-        .executeStatement(OperationHandle.create(), statement.text());
+    TimeTravelClauses.check(statement, session.getSessionState().catalogManager);
+    String text =
+        LongLists.rewrite(
+            statement, settings.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH);
+    return executor(settings, submitter).executeStatement(OperationHandle.create(), text);
   }
 
   private OperationExecutor executor(Configuration settings, Submitter submitter) {
-    return new OperationExecutor(
+    return new CheckingExecutor(
         session,
         (configuration, classLoader) -> {
           // The planner is given this object too, so it is changed in place.

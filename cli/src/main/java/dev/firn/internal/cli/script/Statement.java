@@ -77,8 +77,24 @@ public final class Statement {
   }
 
   boolean startsWith(String... words) {
+    return hasAt(0, words);
+  }
+
+  /** The index of the token that closes the bracket at {@code open}, or else the end. */
+  int closingBracket(int open) {
+    int depth = 0;
+    for (int i = open; i < tokens.size(); i++) {
+      depth += token(i).is("(") ? 1 : token(i).is(")") ? -1 : 0;
+      if (depth == 0) {
+        return i;
+      }
+    }
+    return tokens.size();
+  }
+
+  boolean hasAt(int index, String... words) {
     for (int i = 0; i < words.length; i++) {
-      if (!token(i).is(words[i])) {
+      if (!token(index + i).is(words[i])) {
         return false;
       }
     }

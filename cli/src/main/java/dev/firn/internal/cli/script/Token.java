@@ -39,6 +39,15 @@ record Token(String text, int start) {
     return text.length() > 1 && "'`\"".indexOf(text.charAt(0)) >= 0;
   }
 
+  boolean isString() {
+    return isQuoted() && text.startsWith("'");
+  }
+
+  /** Also a keyword. */
+  boolean isName() {
+    return text.matches("(?s)[`\\p{L}_$].*");
+  }
+
   /** Without its quotes. */
   String value() {
     String quote = text.substring(0, 1);
