@@ -105,6 +105,19 @@ class ShownTypesTest extends LakeTest {
   }
 
   @Test
+  void aProcedureDropsANestedNotNull() throws Exception {
+    sql.run(
+        "CREATE TABLE t (id INT, a ARRAY<ROW<s STRING NOT NULL> NOT NULL>, m MAP<INT, INT>, PRIMARY KEY (id) NOT ENFORCED)",
+        "CALL sys.drop_not_null('db.t', 'a.element.s')");
+
+    assertThat(iceberg("t").schema().findField("a.element.s").isOptional()).isTrue();
+    assertThat(iceberg("t").schema().findField("a.element").isRequired()).isTrue();
+    sql.assertRefuses("CALL sys.drop_not_null('db.t', 'id')", "primary key");
+    sql.assertRefuses("CALL sys.drop_not_null('db.t', 'm.key')", "a map's key");
+    sql.assertRefuses("CALL sys.drop_not_null('db.t', 'a.s')", "no field 's'");
+  }
+
+  @Test
   void timesKeepTheirMillisecondsInFilters() throws Exception {
     sql.run(
         "CREATE TABLE t (id INT, t TIME(3))",

@@ -13,8 +13,11 @@ import dev.firn.internal.manifest.ManifestFile;
 import dev.firn.internal.manifest.ManifestReader;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.schema.Column;
+import dev.firn.internal.schema.Field;
+import dev.firn.internal.schema.MapType;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
+import dev.firn.internal.schema.Type;
 import dev.firn.internal.table.Table;
 import java.io.IOException;
 import java.util.HashSet;
@@ -87,6 +90,38 @@ public final class Redefinition {
           retype.name(table), "a computed column or the watermark may use it. Drop that first");
     }
     TableDefinition.checkWritable(retype.applyTo(new Evolution(table)).result());
+  }
+
+  public static void dropNotNull(Table table, List<String> path) throws IOException {
+    commit(
+        table,
+        evolution -> {
+          Schema schema = evolution.result().schema();
+          evolution.schema(
+              (StructType) withOptional(schema.struct(), path, schema.identifierFieldIds()),
+              schema.identifierFieldIds());
+        });
+  }
+
+  private static Type withOptional(Type parent, List<String> path, List<Integer> key) {
+    Field field =
+        parent.fields().stream()
+            .filter(candidate -> candidate.name().equals(path.get(0)))
+            .findFirst()
+            .orElseThrow(
+                () -> new FirnException("There is no field '" + path.get(0) + "' in " + parent));
+    if (path.size() == 1
+        && ((parent instanceof MapType map && map.key().equals(field))
+            || new StructType(List.of(field))
+                .columns().stream().anyMatch(part -> key.contains(part.id())))) {
+      throw new FirnException("Neither a map's key nor a part of the primary key can be null");
+    }
+    Field changed =
+        path.size() == 1
+            ? field.withRequired(false)
+            : field.withType(withOptional(field.type(), path.subList(1, path.size()), key));
+    return parent.withFields(
+        parent.fields().stream().map(other -> other.equals(field) ? changed : other).toList());
   }
 
   /** Apache Iceberg cannot apply an equality delete whose column is gone. */

@@ -24,6 +24,7 @@ public final class Procedures {
           Map.entry("adopt", TableProcedures.Adopt::new),
           Map.entry("register_table", TableProcedures.Register::new),
           Map.entry("rename_column", TableProcedures.RenameColumn::new),
+          Map.entry("drop_not_null", TableProcedures.DropNotNull::new),
           Map.entry("retype_column", RetypeColumn::new),
           Map.entry("compact", MaintenanceProcedures.Compact::new),
           Map.entry("expire_snapshots", MaintenanceProcedures.ExpireSnapshots::new),

@@ -76,4 +76,17 @@ public final class TableProcedures {
       return Procedures.line("Renamed " + column + " to " + newName + ".");
     }
   }
+
+  /** Flink is not shown a nested NOT NULL, so ALTER TABLE cannot drop one. */
+  public record DropNotNull(Lake lake) implements Procedure {
+    public String[] call(
+        ProcedureContext context,
+        @ArgumentHint(name = "table_name") String table,
+        @ArgumentHint(name = "column_name") String column)
+        throws IOException {
+      Redefinition.dropNotNull(
+          Procedures.open(lake, table), TableName.levels(Procedures.given(column, "column_name")));
+      return Procedures.line(column + " may now be null.");
+    }
+  }
 }
