@@ -89,6 +89,8 @@ class SqlCommandTest {
         "SELECT 1 FROM;|job.sql:1: Encountered",
         "SELECT CAST(x AS INT) FROM (VALUES ('1'), ('one')) AS v(x);|'one'",
         "SELECT 'a;|' is never closed",
+        "CREATE TABLE t (d DECIMAL(5, 2)) WITH ('connector' = 'firn', 'path' = '$DIR/t'); INSERT INTO t VALUES (12345.67);|job.sql:1: Column 'd' cannot take the value 12345.67 as DECIMAL(5, 2)",
+        "CREATE TABLE t (ts TIMESTAMP(0)) WITH ('connector' = 'firn', 'path' = '$DIR/t'); BEGIN STATEMENT SET; INSERT INTO t VALUES (TIMESTAMP '2025-04-19 10:00:00.5'); END;|Column 'ts' cannot take the value 2025-04-19T10:00:00.500 as TIMESTAMP(0)",
         "BEGIN STATEMENT SET;|was not run",
         "CREATE TABLE t (a INT, d DATE) PARTITIONED BY (d) WITH ('connector' = 'firn', 'path' = 'x'); INSERT INTO t PARTITION (d = DATE '2025-04-19') VALUES (1);|only strings and numbers",
         "CREATE TABLE t (a INT, d DATE) PARTITIONED BY (d) WITH ('connector' = 'firn', 'path' = 'x'); INSERT INTO t PARTITION (d = NULL) VALUES (1);|only strings and numbers",
