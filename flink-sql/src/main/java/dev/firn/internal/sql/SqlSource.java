@@ -166,7 +166,7 @@ final class SqlSource
     }
     return Result.of(
         TimeLiterals.keepingMillis(used),
-        SetLookups.corrected(TimeLiterals.keepingMillis(filters)));
+        SetLookups.corrected(TimeLiterals.keepingMillis(Factoring.factor(filters))));
   }
 
   @Override

@@ -32,6 +32,16 @@ class FilterValuesTest extends LakeTest {
   }
 
   @Test
+  void anOrOfAndsIsPlanned() throws Exception {
+    sql.run(
+        "CREATE TABLE t (a INT, b INT, c INT, d INT)",
+        "INSERT INTO t VALUES (6, 2, 0, 9), (0, 0, 11, 1), (6, 0, 11, 9), (0, 2, 0, 1)");
+
+    assertThat(sql.query("SELECT * FROM t WHERE (a > 5 AND b > 1) OR (c = 11 AND d < 2)"))
+        .containsExactly("0, 0, 11, 1", "6, 2, 0, 9");
+  }
+
+  @Test
   void aThousandKeysCanBeListed() throws Exception {
     sql.run("CREATE TABLE t (k STRING)", "INSERT INTO t VALUES ('k7'), ('k999'), ('k1000')");
 
