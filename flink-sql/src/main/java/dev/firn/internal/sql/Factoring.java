@@ -16,8 +16,8 @@ import org.apache.flink.table.functions.BuiltInFunctionDefinition;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
 
 /**
- * Undoes the multiplying out of a filter. Flink offers {@code (a AND b) OR (c AND d)} to a source as
- * four ORs that have each comparison twice. Given those back, its planner turns the repeated
+ * Undoes the multiplying out of a filter. Flink offers {@code (a AND b) OR (c AND d)} to a source
+ * as four ORs that have each comparison twice. Given those back, its planner turns the repeated
  * comparisons around for ever.
  */
 final class Factoring {
