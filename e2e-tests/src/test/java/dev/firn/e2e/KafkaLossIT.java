@@ -7,11 +7,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.firn.internal.commit.RetryPolicy;
 import dev.firn.internal.demo.EmbeddedKafka;
 import dev.firn.internal.flink.Flags;
 import dev.firn.internal.ingest.job.Ingest;
 import dev.firn.internal.ingest.job.IngestFlags;
+import dev.firn.internal.ingest.ledger.Tables;
 import dev.firn.internal.json.Json;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.table.TableAddress;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RunningJob;
 import dev.firn.testing.SharedCluster;
@@ -364,7 +368,12 @@ class KafkaLossIT {
         "--parallelism=1"
       };
       Ingest.addTo(env, Flags.parse(new IngestFlags(), flags), line -> {});
-      AtomicInteger failures = new AtomicInteger(20);
+      TableAddress address = lake.address("db.t");
+      TableMetadata table = address.open().metadata();
+      Tables tables =
+          new Tables("default", address, table.uuid(), RetryPolicy.of(table.properties()), null);
+      // More than the REST client rides out by itself.
+      AtomicInteger failures = new AtomicInteger(8);
       gateway.handler =
           request ->
               failures.getAndDecrement() > 0
@@ -375,9 +384,11 @@ class KafkaLossIT {
               ApacheIceberg.rows(
                   IcebergGenerics.read(server.backend.loadTable(TableIdentifier.parse("db.t"))));
 
+      assertThat(tables.resume()).as("what the enumerator asks").hasSize(1);
+      failures.set(4);
       RunningJob job = RunningJob.submit(env, null);
       await().until(rows, found -> found.size() == 1);
-      failures.set(6);
+      failures.set(2);
       send(List.of(new ProducerRecord<>("outage", "{\"id\": 1, \"n\": true}".getBytes(UTF_8))));
 
       assertThat(await().until(rows, found -> found.size() == 2)).contains(List.of(1L, true));
