@@ -82,6 +82,12 @@ final class Server implements AutoCloseable {
     }
   }
 
+  /** With SIGTERM, and waits for the process to end. */
+  void terminate() {
+    process.destroy();
+    process.onExit().join();
+  }
+
   private void signal(String name) throws Exception {
     Programs.run(log.getParent(), Map.of(), "bash", "-c", "kill -" + name + " " + process.pid())
         .successfulOutput();

@@ -33,7 +33,6 @@ final class Log extends OutputStream {
             "log.dev.firn", "warn",
             "showThreadName", "false",
             "showLogName", String.valueOf(verbose),
-            "warnLevelString", "Warning:",
             "cacheOutputStream", "true")
         .forEach(
             (key, value) ->
@@ -58,7 +57,7 @@ final class Log extends OutputStream {
     String text = line.toString(UTF_8).stripTrailing();
     line.reset();
     if (verbose || !STACK_FRAME.matcher(text).matches()) {
-      terminal.println(hideSecrets.apply(text));
+      terminal.println(hideSecrets.apply(text.replaceFirst("^WARN ", "Warning: ")));
     }
   }
 }

@@ -4,19 +4,25 @@ import static dev.firn.internal.cli.Run.firn;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.firn.internal.demo.EmbeddedFlink;
 import dev.firn.internal.progress.SinkRegistry;
 import dev.firn.internal.table.TableAddress;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
@@ -214,16 +220,12 @@ class SqlResumeTest {
     }
     assertThat(sinks("t")).isEqualTo(old);
 
-    Path checkpoint =
-        filesIn(state).stream()
-            .filter(file -> file.endsWith("_metadata"))
-            .map(Path::getParent)
-            .max(
-                Comparator.comparing(
-                    found ->
-                        Long.valueOf(found.getFileName().toString().substring("chk-".length()))))
-            .orElseThrow();
-    String recovering = "SET 'execution.state-recovery.path' = '" + checkpoint + "';" + filtered;
+    // The refusals have not tied the state to the scripts that were refused.
+    Path unrelated = Files.writeString(directory.resolve("unrelated.sql"), "SHOW CATALOGS;");
+    assertThat(firn("sql", "-f", unrelated, "--state", state).exitCode()).isZero();
+
+    String recovering =
+        sql(filtered).failure().replaceFirst(".*(SET '[^']*' = '[^']*').*", "$1;") + filtered;
     send(2, 3);
     assertThat(runUntil(has("t", 3), recovering).err()).contains("as the script says");
     send(4);
@@ -355,6 +357,42 @@ class SqlResumeTest {
 
     assertThat(ids("t")).containsExactly(1L);
     assertThat(state).isEmptyDirectory();
+  }
+
+  @Test
+  void aSavepointFromAClusterIsRestoredOnce() throws Exception {
+    String text =
+        COPY.replace("SELECT * FROM input", "SELECT DISTINCT id % 10 FROM input")
+            .replace("t (id BIGINT)", "t (id BIGINT PRIMARY KEY NOT ENFORCED)")
+            .replace("db/t'", "db/t', 'upsert-enabled' = 'false'");
+    Configuration settings =
+        EmbeddedFlink.configuration()
+            .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMillis(100));
+    TableEnvironment cluster = TableEnvironment.create(settings);
+    send(1);
+    List<TableResult> results =
+        Stream.of(text.replace("$DIR", directory.toString()).split(";\n"))
+            .filter(statement -> !statement.startsWith("SET"))
+            .map(cluster::executeSql)
+            .toList();
+    await().atMost(Duration.ofMinutes(2)).ignoreExceptions().until(has("t", 1));
+    String savepoint =
+        results
+            .get(results.size() - 1)
+            .getJobClient()
+            .orElseThrow()
+            .stopWithSavepoint(false, directory.toUri().toString(), SavepointFormatType.CANONICAL)
+            .get();
+    String recovering = "SET 'execution.state-recovery.path' = '" + savepoint + "';" + text;
+
+    send(11, 2);
+    runUntil(has("t", 2), recovering);
+    send(21, 3);
+    runUntil(has("t", 3), recovering);
+
+    assertThat(ids("t")).containsExactlyInAnyOrder(1L, 2L, 3L);
+    assertThat(sinks("t")).hasSize(1);
+    assertThat(Path.of(URI.create(savepoint))).isNotEmptyDirectory();
   }
 
   @Test

@@ -139,7 +139,7 @@ public final class Job {
               + session.get(StateRecoveryOptions.SAVEPOINT_PATH)
               + ", as the script says");
     } else if (checkpoint != null) {
-      checkFits(checkpoint.run(), run, tables);
+      checkFits(checkpoint, run, tables);
       kept.add(checkpoint.run());
       progress.println("Resuming from checkpoint " + checkpoint.id() + " at " + checkpoint.path());
     } else {
@@ -155,22 +155,21 @@ public final class Job {
     return kept;
   }
 
-  private static void checkFits(Journal.Run old, Journal.Run run, List<TableAddress> tables)
+  private static void checkFits(Checkpoint checkpoint, Journal.Run run, List<TableAddress> tables)
       throws IOException {
+    Journal.Run old = checkpoint.run();
     if (!old.plan().equals(run.plan())) {
-      throw Resumption.changed(
-          "Cannot resume: the query's plan no longer fits its state, since a setting, a view or a table has changed");
+      throw new ScriptChangedException(
+          "the query's plan no longer fits its state, since a setting, a view or a table has changed",
+          checkpoint);
     }
     if (!old.tables().equals(run.tables())) {
-      throw Resumption.changed(
-          "Cannot resume: the query wrote to "
-              + old.tables()
-              + ", and has changed to "
-              + run.tables());
+      throw new ScriptChangedException(
+          "the query wrote to " + old.tables() + ", and has changed to " + run.tables(), null);
     }
     for (TableAddress table : tables) {
       if (table.find().isEmpty()) {
-        throw Resumption.changed("Cannot resume: the table " + table + " is gone");
+        throw new ScriptChangedException("the table " + table + " is gone", null);
       }
     }
   }

@@ -48,12 +48,7 @@ public final class Resumption implements AutoCloseable {
     this.progress = progress;
     String name = StateRoot.nameOf(script);
     sinks = new ScriptSinks(name, state.path(), fresh, progress);
-    journal =
-        state.save(
-            state
-                .read()
-                .map(found -> found.of(name, script.fingerprint()))
-                .orElse(Journal.empty(name, script.fingerprint())));
+    journal = state.save(state.read().orElse(Journal.empty(name, script.fingerprint())));
     if (!fresh) {
       checkpoint = Checkpoint.newest(state.path(), journal.runs()).orElse(null);
       if (checkpoint == null && isRewritten()) {
@@ -107,10 +102,12 @@ public final class Resumption implements AutoCloseable {
     for (Map.Entry<Step, List<StreamGraph>> job : jobs.entrySet()) {
       for (StreamGraph graph : job.getValue()) {
         List<TableAddress> tables = UnfinishedSink.tablesOf(graph);
-        if (sinks.clear(job.getKey(), tables, journal.runs()) && journal.isEmpty()) {
+        if (sinks.clear(job.getKey(), tables, journal.runs())) {
           // With the journal gone, only the sink shows how far the script had come.
-          script.steps().stream()
-              .limit(script.steps().indexOf(job.getKey()) + 1)
+          int last = script.steps().indexOf(job.getKey());
+          script
+              .steps()
+              .subList(journal.isEmpty() ? 0 : last, last + 1)
               .forEach(step -> givenUp.add(step.fingerprint()));
         }
         tables.forEach(table -> cleared.add(table.toString()));
@@ -152,9 +149,10 @@ public final class Resumption implements AutoCloseable {
     Job job = new Job(step, begun.jobId(), settings, state.path(), checkpoint, sinks, progress);
     if (!job.overridesCheckpoint()
         && (checkpoint != null ? !job.fitsCheckpoint() : !ahead.isEmpty() && !isRetry)) {
-      throw changed(
+      throw new ScriptChangedException(
           script.place(step.statements().get(0))
-              + ": Cannot resume: this is not the statement at which the script stopped, or it or a table that it uses has changed");
+              + " is not the statement at which the script stopped, or it or a table that it uses has changed",
+          checkpoint);
     }
     ahead.clear();
     boolean mayBeHalfDone = isRetry || givenUp.contains(step.fingerprint());
@@ -162,11 +160,12 @@ public final class Resumption implements AutoCloseable {
         step.statements().stream()
             .map(
                 statement ->
-                    checkpoint != null
+                    checkpoint != null && job.takesCheckpoints()
                         ? statement.intoExistingTable()
                         : mayBeHalfDone ? statement.repeatable() : statement)
             .toList();
-    journal = state.save(journal.withBegun(begun));
+    journal =
+        state.save(journal.of(StateRoot.nameOf(script), script.fingerprint()).withBegun(begun));
     try {
       executor.execute(statements, job.settings(), graph -> submit(step, job, graph));
     } catch (RuntimeException e) {
@@ -183,8 +182,8 @@ public final class Resumption implements AutoCloseable {
   /** To be called when no step with a lasting effect is left. */
   public void finish() throws IOException {
     if (checkpoint != null) {
-      throw changed(
-          "Cannot resume: " + script.file() + " no longer has the statement at which it stopped");
+      throw new ScriptChangedException(
+          script.file() + " no longer has the statement at which it stopped", null);
     }
     sinks.abandon(journal.runs(), List.of());
     journal = state.save(journal.withRuns(List.of())).withDone(List.of());
@@ -223,12 +222,6 @@ public final class Resumption implements AutoCloseable {
             .toList();
     return !kept.stream().map(Step::fingerprint).toList().containsAll(journal.done())
         && kept.stream().noneMatch(step -> step.kind() == Step.Kind.WRITE);
-  }
-
-  static FirnException changed(String cause) {
-    return new FirnException(
-        cause
-            + ". To go on where it stopped, undo the change; if the script has relative paths, run it from the same directory as before. To retire its sink and start anew, which stores again whatever the sources send, use --fresh");
   }
 
   /** Runs statements, and shows their job before it submits it. */

@@ -44,8 +44,9 @@ public record StateRoot(Path path) {
       return Optional.of(path);
     }
     Map<Path, Journal> journals = journals();
+    String fingerprint = script.writesWithCheckpoints() ? script.fingerprint() : "";
     return first(journals, journal -> journal.script().equals(nameOf(script)))
-        .or(() -> first(journals, journal -> journal.fingerprint().equals(script.fingerprint())));
+        .or(() -> first(journals, journal -> journal.fingerprint().equals(fingerprint)));
   }
 
   Path newDirectory(SqlScript script) {
