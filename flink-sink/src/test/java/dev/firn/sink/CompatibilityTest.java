@@ -8,15 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.internal.schema.Micros;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
+import dev.firn.testing.FixedDirectory;
 import dev.firn.testing.SharedCluster;
 import dev.firn.testing.SharedData;
-import java.io.File;
 import java.io.IOException;
 import java.net.URI;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -32,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Restores the savepoints, and writes on in the tables, that earlier versions left under {@code
+ * Restores the savepoints, and writes on in the tables, that releases left under {@code
  * src/test/compatibility}. Those files must never change. With {@code -Dfirn.record=NAME}, this
  * version's are kept there as {@code NAME} and {@code NAME-upserts}.
  */
@@ -41,30 +39,22 @@ class CompatibilityTest {
   private static final Path VERSIONS =
       SharedData.projectRoot().resolve("flink-sink/src/test/compatibility");
 
-  /** Tables and savepoints hold absolute paths, so they are made and restored in one place. */
   private static final Path PLACE = Path.of("/tmp/firn-compatibility");
 
   private static final String UPSERTS = "-upserts";
 
-  private FileChannel lock;
+  private FixedDirectory place;
   private Pipeline job;
 
   @BeforeEach
   void takeThePlace() throws IOException {
-    lock =
-        FileChannel.open(
-            Path.of(PLACE + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-    // For other users of this machine.
-    new File(PLACE + ".lock").setWritable(true, false);
-    lock.lock();
-    FileUtils.deleteDirectory(PLACE.toFile());
+    place = new FixedDirectory(PLACE);
     job = new Pipeline(PLACE, 2);
   }
 
   @AfterEach
   void leaveThePlace() throws IOException {
-    FileUtils.deleteDirectory(PLACE.toFile());
-    lock.close();
+    place.close();
   }
 
   private static Stream<String> recordings() {
@@ -98,13 +88,6 @@ class CompatibilityTest {
     job.topic.watermark(1, hours * HOUR - 1);
   }
 
-  private static void copy(Path from, Path to) throws IOException {
-    FileUtils.copy(
-        new org.apache.flink.core.fs.Path(from.toUri()),
-        new org.apache.flink.core.fs.Path(to.toUri()),
-        false);
-  }
-
   /** Leaves ten rows committed, and ten pending in a savepoint. */
   private void record() throws Exception {
     buildSink();
@@ -121,7 +104,7 @@ class CompatibilityTest {
     Files.move(savepoint, PLACE.resolve("savepoint"));
     FileUtils.deleteDirectory(PLACE.resolve("state").toFile());
     if (System.getProperty("firn.record") != null) {
-      copy(PLACE, VERSIONS.resolve(System.getProperty("firn.record") + suffix));
+      place.saveTo(VERSIONS.resolve(System.getProperty("firn.record") + suffix));
     }
   }
 
@@ -200,7 +183,7 @@ class CompatibilityTest {
   @ParameterizedTest
   @MethodSource("versions")
   void anEarlierVersionIsRestored(String version) throws Exception {
-    copy(VERSIONS.resolve(version), PLACE);
+    place.fillFrom(VERSIONS.resolve(version));
 
     assertRestored();
   }
@@ -208,7 +191,7 @@ class CompatibilityTest {
   @ParameterizedTest
   @MethodSource("versionsWithUpserts")
   void theUpsertsOfAnEarlierVersionAreRestored(String version) throws Exception {
-    copy(VERSIONS.resolve(version), PLACE);
+    place.fillFrom(VERSIONS.resolve(version));
 
     assertUpsertsRestored();
   }

@@ -30,19 +30,13 @@ public final class Serializers {
 
   private Serializers() {}
 
-  /** A serializer for a format that has had one version so far. */
-  public static <T> SimpleVersionedSerializer<T> versionOne(
-      String what, Writer<T> writer, Reader<T> reader) {
-    return versioned(what, writer, List.of(reader));
-  }
-
-  /** The readers are those of versions 1, 2 and so on. The writer writes the last of them. */
+  /** For a format of which only this version has been released. */
   public static <T> SimpleVersionedSerializer<T> versioned(
-      String what, Writer<T> writer, List<Reader<T>> readers) {
+      String what, int current, Writer<T> writer, Reader<T> reader) {
     return new SimpleVersionedSerializer<>() {
       @Override
       public int getVersion() {
-        return readers.size();
+        return current;
       }
 
       @Override
@@ -52,13 +46,24 @@ public final class Serializers {
 
       @Override
       public T deserialize(int version, byte[] bytes) throws IOException {
-        if (version < 1 || version > getVersion()) {
+        if (version != current) {
           throw new IOException(
-              "Cannot read version " + version + " of " + what + ", which a newer Firn wrote");
+              "Cannot read version "
+                  + version
+                  + " of "
+                  + what
+                  + ", which "
+                  + (version > current ? "a newer Firn" : "no release of Firn")
+                  + " wrote");
         }
-        return fromBytes(bytes, readers.get(version - 1));
+        return fromBytes(bytes, reader);
       }
     };
+  }
+
+  public static <T> SimpleVersionedSerializer<T> versionOne(
+      String what, Writer<T> writer, Reader<T> reader) {
+    return versioned(what, 1, writer, reader);
   }
 
   public static <T> byte[] toBytes(T value, Writer<T> writer) throws IOException {

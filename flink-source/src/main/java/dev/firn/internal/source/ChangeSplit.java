@@ -8,9 +8,9 @@ import java.io.IOException;
  * All that one snapshot has changed. Its reader finds the files.
  *
  * @param firstRow among the rows that were removed or added, in the order of {@link Changes}
- * @param selection stands for the filter and key on which that order depends
+ * @param order the {@link ChangeOrder} fingerprint of the read that has counted those rows
  */
-record ChangeSplit(long snapshotId, long firstRow, int selection, Progress progress, String resetId)
+record ChangeSplit(long snapshotId, long firstRow, int order, Progress progress, String resetId)
     implements Split {
   @Override
   public String splitId() {
@@ -19,12 +19,12 @@ record ChangeSplit(long snapshotId, long firstRow, int selection, Progress progr
 
   @Override
   public ChangeSplit from(long row) {
-    return new ChangeSplit(snapshotId, row, selection, progress, resetId);
+    return new ChangeSplit(snapshotId, row, order, progress, resetId);
   }
 
-  /** For a reader whose query has this selection. */
+  /** For a reader whose query has this fingerprint. */
   ChangeSplit readWith(int current) {
-    if (firstRow > 0 && current != selection) {
+    if (firstRow > 0 && current != order) {
       throw new PositionLostException(
           "Cannot go on within the changes of snapshot "
               + snapshotId
@@ -51,7 +51,7 @@ record ChangeSplit(long snapshotId, long firstRow, int selection, Progress progr
   static void write(DataOutput out, ChangeSplit split) throws IOException {
     out.writeLong(split.snapshotId);
     out.writeLong(split.firstRow);
-    out.writeInt(split.selection);
+    out.writeInt(split.order);
     Progress.write(out, split.progress);
     out.writeUTF(split.resetId);
   }

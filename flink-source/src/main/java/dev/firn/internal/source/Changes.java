@@ -70,11 +70,6 @@ final class Changes implements Closeable {
     window = new StructVector(sortedFields);
   }
 
-  /** Equal for queries that put a snapshot's changes in the same order. */
-  static int selection(RowQuery query) {
-    return (query.filter() + " " + query.schema().identifierFieldIds()).hashCode();
-  }
-
   void load(Storage storage, TableMetadata table, long snapshotId) throws IOException {
     Optional<Snapshot> snapshot = table.history().snapshot(snapshotId);
     Optional<Snapshot> parent =

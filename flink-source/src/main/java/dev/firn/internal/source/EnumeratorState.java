@@ -27,10 +27,9 @@ public record EnumeratorState(
   static final SimpleVersionedSerializer<EnumeratorState> SERIALIZER =
       Serializers.versioned(
           "the source's state",
+          2,
           Serializers.deflated(EnumeratorState::write),
-          List.of(
-              Serializers.inflated(in -> read(in, FileSplit::read)),
-              Serializers.inflated(in -> read(in, Split::read))));
+          Serializers.inflated(EnumeratorState::read));
 
   public EnumeratorState {
     pending = List.copyOf(pending);
@@ -50,14 +49,13 @@ public record EnumeratorState(
     Serializers.writeList(out, state.pending, Split::write);
   }
 
-  private static EnumeratorState read(DataInput in, Serializers.Reader<Split> splits)
-      throws IOException {
+  private static EnumeratorState read(DataInput in) throws IOException {
     return new EnumeratorState(
         in.readUTF(),
         in.readUTF(),
         Serializers.readNullable(in, DataInput::readLong),
         Serializers.readNullable(in, Position::read),
         Serializers.readNullable(in, Progress::readStart),
-        Serializers.readList(in, splits));
+        Serializers.readList(in, Split::read));
   }
 }

@@ -4,14 +4,13 @@ import dev.firn.internal.flink.Serializers;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
-import java.util.List;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A unit of work for a reader. */
 public sealed interface Split extends SourceSplit permits FileSplit, ChangeSplit {
   SimpleVersionedSerializer<Split> SERIALIZER =
-      Serializers.versioned("a split", Split::write, List.of(FileSplit::read, Split::read));
+      Serializers.versioned("a split", 2, Split::write, Split::read);
 
   /** A snapshot that has its rows. */
   long snapshotId();

@@ -195,7 +195,9 @@ final class TableReader implements SourceReader<RowData, Split> {
                 + RangeOptions.CHANGELOG
                 + "' = 'true'");
       }
-      return split.readWith(Changes.selection(plan.query()));
+      return split.readWith(
+          ChangeOrder.fingerprint(
+              plan.query().filter(), plan.query().schema().identifierFieldIds()));
     } catch (PositionLostException e) {
       throw e.failingForGood(plan);
     }

@@ -2,6 +2,8 @@ package dev.firn.internal.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.internal.expression.Expression;
+import dev.firn.internal.expression.Predicate;
 import dev.firn.internal.file.Slice;
 import dev.firn.internal.manifest.ColumnMetrics;
 import dev.firn.internal.manifest.DataFile;
@@ -19,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The bytes of each version of the source's state, which every later version must read. */
@@ -39,7 +42,7 @@ class StateFormatTest {
   }
 
   /** Every optional part is there. A split is stored in the same form in a reader's state. */
-  private static EnumeratorState versionOne() {
+  private static EnumeratorState versionTwo() {
     Progress progress = new Progress(3, new ReadStart(ReadStart.Kind.CONTENTS, 11L), 1_000);
     FileTask task =
         new FileTask(
@@ -63,30 +66,45 @@ class StateFormatTest {
         12L,
         new Position(progress, new Position.Bookmark(11, true, 900, 1, 2)),
         new ReadStart(ReadStart.Kind.AFTER, 10L),
-        List.of(new FileSplit(task, new Slice(4, 1_000, 3), 11, 42, progress, "reset")));
+        List.of(
+            new FileSplit(task, new Slice(4, 1_000, 3), 11, 42, progress, "reset"),
+            new ChangeSplit(
+                12,
+                8,
+                43,
+                new Progress(4, new ReadStart(ReadStart.Kind.AFTER, 11L), 2_000),
+                "reset")));
   }
 
-  /** It adds the splits of a changelog. */
-  private static EnumeratorState versionTwo() {
-    EnumeratorState one = versionOne();
-    Progress later = new Progress(4, new ReadStart(ReadStart.Kind.AFTER, 11L), 2_000);
-    return new EnumeratorState(
-        one.tableUuid(),
-        one.resetId(),
-        one.endSnapshotId(),
-        one.position(),
-        one.emitted(),
-        List.of(one.pending().get(0), new ChangeSplit(12, 8, 43, later, "reset")));
-  }
-
+  /** The value is that of release 48dc5b6. */
   @Test
-  void versionOneIsRead() throws IOException {
-    assertThat(recorded(1)).isEqualTo(versionOne());
+  void theFingerprintOfAChangelogStaysTheSame() {
+    Expression filter =
+        Predicate.of(1, Predicate.Operator.IN, 7L, 8L)
+            .and(
+                Predicate.of(2, Predicate.Operator.LT, Bytes.wrap(new byte[] {10}))
+                    .or(Predicate.of(3, Predicate.Operator.IS_NULL)));
+
+    assertThat(ChangeOrder.fingerprint(filter, List.of(1, 2))).isEqualTo(-421502991);
+    assertThat(ChangeOrder.fingerprint(Expression.Constant.TRUE, List.of())).isEqualTo(-330923212);
   }
 
   @Test
   void versionTwoIsRead() throws IOException {
     assertThat(recorded(2)).isEqualTo(versionTwo());
+  }
+
+  @Test
+  void aFilterKeepsTheFormThatItsFingerprintIsTakenOf() {
+    List<Expression> keys =
+        Stream.of(9L, 3L, 5L, 1L)
+            .<Expression>map(id -> Predicate.of(1, Predicate.Operator.IN, id))
+            .toList();
+
+    assertThat(Expression.anyOf(keys))
+        .isEqualTo(keys.stream().reduce(Expression.Or::new).orElseThrow());
+    assertThat(Expression.allOf(keys))
+        .isEqualTo(keys.stream().reduce(Expression.And::new).orElseThrow());
   }
 
   /** So a new version cannot come without its bytes. */

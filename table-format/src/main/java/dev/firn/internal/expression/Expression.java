@@ -53,10 +53,14 @@ public sealed interface Expression extends Serializable
   }
 
   /**
-   * Joins any number by OR. The tree stays shallow, and equalities of one field become one {@code
-   * IN}, so that a list of thousands of keys is as cheap as it can be.
+   * Joins any number by OR. Up to 256 stay as written, since the savepoint of a changelog knows its
+   * filter by that form. With more, the tree is kept shallow, and equalities of one field become
+   * one {@code IN}.
    */
   static Expression anyOf(List<Expression> alternatives) {
+    if (alternatives.size() <= 256) {
+      return alternatives.stream().reduce(Constant.FALSE, Expression::or);
+    }
     Map<Integer, List<Object>> lists = new LinkedHashMap<>();
     List<Expression> terms = new ArrayList<>();
     for (Expression alternative : alternatives) {

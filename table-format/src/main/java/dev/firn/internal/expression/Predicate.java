@@ -12,8 +12,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>-0.0 equals 0.0. Engines disagree on comparisons with NaN, so a range that may hold one is
  * never ruled out; {@link #matches} places it above every number.
+ *
+ * @param literals as they were written, which is how savepoints know a filter
+ * @param sorted the same in order, NaN last, so that a long list is searched and not scanned
  */
-public record Predicate(int fieldId, Operator operator, List<Object> literals)
+public record Predicate(int fieldId, Operator operator, List<Object> literals, List<Object> sorted)
     implements Expression {
 
   /** The null tests take no literal, IN and NOT_IN any number, and the others one. */
@@ -45,9 +48,12 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
     }
   }
 
-  public Predicate {
-    // Sorted, so that a long list is searched and not scanned. NaN comes last.
-    literals = List.copyOf(literals.stream().sorted(Predicate::compare).toList());
+  public Predicate(int fieldId, Operator operator, List<Object> literals) {
+    this(
+        fieldId,
+        operator,
+        List.copyOf(literals),
+        literals.stream().sorted(Predicate::compare).toList());
   }
 
   public static Predicate of(int fieldId, Operator operator, Object... literals) {
@@ -56,7 +62,7 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
 
   @Override
   public Expression negate() {
-    return new Predicate(fieldId, operator.negate(), literals);
+    return new Predicate(fieldId, operator.negate(), literals, sorted);
   }
 
   @Override
@@ -82,7 +88,7 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
     }
     return range.mayHaveNaN()
         || (range.mayHaveValue()
-            && ((!literals.isEmpty() && Values.isNaN(literals.get(literals.size() - 1)))
+            && ((!sorted.isEmpty() && Values.isNaN(sorted.get(sorted.size() - 1)))
                 || mayMatchBetween(range.lower(), range.upper())));
   }
 
@@ -111,9 +117,9 @@ public record Predicate(int fieldId, Operator operator, List<Object> literals)
   }
 
   private boolean hasLiteralBetween(@Nullable Object lower, @Nullable Object upper) {
-    int found = lower == null ? 0 : Collections.binarySearch(literals, lower, Predicate::compare);
+    int found = lower == null ? 0 : Collections.binarySearch(sorted, lower, Predicate::compare);
     int next = found < 0 ? -found - 1 : found;
-    return next < literals.size() && within(literals.get(next), lower, upper);
+    return next < sorted.size() && within(sorted.get(next), lower, upper);
   }
 
   private boolean hasPrefix(@Nullable Object value) {

@@ -24,10 +24,9 @@ record CommitterState(
   static final SimpleVersionedSerializer<CommitterState> SERIALIZER =
       Serializers.versioned(
           "the committer's state",
+          2,
           Serializers.deflated(CommitterState::write),
-          List.of(
-              Serializers.inflated(in -> read(in, WriteResult::readVersionOne)),
-              Serializers.inflated(in -> read(in, WriteResult::read))));
+          Serializers.inflated(CommitterState::read));
 
   CommitterState {
     pending = List.copyOf(pending);
@@ -77,12 +76,11 @@ record CommitterState(
     Serializers.writeList(out, state.pending, PendingBatch::write);
   }
 
-  private static CommitterState read(DataInput in, Serializers.Reader<WriteResult> results)
-      throws IOException {
+  private static CommitterState read(DataInput in) throws IOException {
     return new CommitterState(
         new SinkId(in.readUTF(), in.readUTF()),
         in.readUTF(),
         Serializers.readNullable(in, BatchId::read),
-        Serializers.readList(in, from -> PendingBatch.read(from, results)));
+        Serializers.readList(in, PendingBatch::read));
   }
 }

@@ -81,12 +81,11 @@ record PendingBatch(
     Serializers.writeList(out, batch.results, WriteResult::write);
   }
 
-  static PendingBatch read(DataInput in, Serializers.Reader<WriteResult> results)
-      throws IOException {
+  static PendingBatch read(DataInput in) throws IOException {
     return new PendingBatch(
         BatchId.read(in),
         Serializers.readNullable(in, DataInput::readLong),
         in.readLong(),
-        Serializers.readList(in, results));
+        Serializers.readList(in, WriteResult::read));
   }
 }

@@ -3,7 +3,6 @@ package dev.firn.internal.sink.commit;
 import dev.firn.internal.data.Flush;
 import dev.firn.internal.flink.FileTaskCodec;
 import dev.firn.internal.flink.Serializers;
-import dev.firn.internal.manifest.DataFileCodec;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -31,10 +30,7 @@ public record WriteResult(
     EventTimes eventTimes,
     Map<String, Long> counters) {
   public static final SimpleVersionedSerializer<WriteResult> SERIALIZER =
-      Serializers.versioned(
-          "a writer's result",
-          WriteResult::write,
-          List.of(WriteResult::readVersionOne, WriteResult::read));
+      Serializers.versioned("a writer's result", 2, WriteResult::write, WriteResult::read);
 
   public WriteResult {
 
@@ -81,19 +77,6 @@ public record WriteResult(
         in.readInt(),
         in.readLong(),
         FileTaskCodec.readFlush(in),
-        EventTimes.read(in),
-        readCounters(in));
-  }
-
-  /** It has no deletes, so the order of its flushes does not matter. */
-  static WriteResult readVersionOne(DataInput in) throws IOException {
-    return new WriteResult(
-        in.readUTF(),
-        in.readInt(),
-        in.readInt(),
-        0,
-        in.readLong(),
-        new Flush(Serializers.readList(in, DataFileCodec::read), List.of()),
         EventTimes.read(in),
         readCounters(in));
   }
