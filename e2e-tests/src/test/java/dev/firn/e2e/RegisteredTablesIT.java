@@ -3,7 +3,11 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.internal.catalog.TableName;
+import dev.firn.internal.expiry.Reachability;
+import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.metadata.TableMetadataJson;
 import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.orphans.OrphanSearch;
 import dev.firn.internal.table.CatalogOptions;
 import dev.firn.internal.table.Table;
 import dev.firn.internal.table.TableAddress;
@@ -14,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -91,6 +96,24 @@ class RegisteredTablesIT {
     assertThat(lake.address("db.t").open().metadata().history().snapshots()).hasSize(1);
     assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L, 3L);
     RetainedSnapshots.readInFull(path);
+  }
+
+  @Test
+  void theVersionOfACreationThatLostItsRaceIsNoOtherTable() throws Exception {
+    Table table = Lake.of(lake.options(), "warehouse", root.toString()).create("db.t");
+    TableMetadata loser =
+        TableMetadata.create(table.metadata().location(), Lake.LAYOUT, TableProperties.NONE);
+    String stray = loser.dataLocation() + "/stray.parquet";
+    table
+        .storage()
+        .write(loser.manifestLocation() + "/00000-a.metadata.json", TableMetadataJson.write(loser));
+    table.storage().write(stray, new byte[1]);
+
+    assertThat(
+            OrphanSearch.find(
+                    table, new Reachability(), Duration.ZERO, Instant.now().plusSeconds(9))
+                .orphans())
+        .containsExactly(stray);
   }
 
   @Test

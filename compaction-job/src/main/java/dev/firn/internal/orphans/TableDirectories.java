@@ -63,7 +63,7 @@ final class TableDirectories {
     }
     for (String version : found.isEmpty() ? Set.<String>of() : versions) {
       String directory = parent(version);
-      if (!isOwn(version)) {
+      if (!isOwn(version) && !isOfLostCreation(version)) {
         otherTables.add(directory.endsWith("/metadata") ? parent(directory) : directory);
       }
     }
@@ -84,6 +84,17 @@ final class TableDirectories {
             && TableMetadataJson.readUuid(storage, version)
                 .map(table.uuid()::equalsIgnoreCase)
                 .orElse(true));
+  }
+
+  /**
+   * When writers race to create a table, a server may leave the loser's first version beside the
+   * winner's. A table that has any rows has a version with a snapshot too.
+   */
+  private boolean isOfLostCreation(String version) throws IOException {
+    return !isInDirectoryCatalog
+        && Locations.fileName(version).startsWith("00000-")
+        && Locations.isSame(parent(version), table.manifestLocation())
+        && TableMetadataJson.read(storage, version).history().snapshots().isEmpty();
   }
 
   /** For a location that {@link #files} found. {@code marked} says that it names this table. */
