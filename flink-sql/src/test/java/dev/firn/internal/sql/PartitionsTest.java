@@ -67,7 +67,7 @@ class PartitionsTest {
             List.of("INT", "1.5"),
             List.of("INT", "'one'"),
             List.of("DOUBLE", "'1e-400'"),
-            List.of("DECIMAL(5, 2)", "1000"),
+            List.of("DECIMAL(5, 2)", "1000", "Column 'p' cannot take the value 1000"),
             List.of("DECIMAL(5, 2)", "1.005"),
             List.of("DATE", "'2025-02-30'"),
             List.of("TIME(3)", "'10:00:00.2505'"),
@@ -80,7 +80,7 @@ class PartitionsTest {
 
       declared.assertRefuses(
           "INSERT INTO " + name + " PARTITION (p = " + cases.get(i).get(1) + ") VALUES (1)",
-          "Invalid PARTITION value for column 'p'");
+          cases.get(i).size() > 2 ? cases.get(i).get(2) : "Invalid PARTITION value for column 'p'");
       assertThat(path(name)).doesNotExist();
     }
   }
