@@ -12,7 +12,15 @@ final class Filters {
       List.of(" = ", " <> ", " < ", " <= ", " > ", " >= ");
 
   /** A column, a field, an element or the value of a key. */
-  private record Operand(Text text, SqlType type) {}
+  private record Operand(Text text, SqlType type) {
+    /**
+     * Flink offers no source a condition on an element, nor an OR that has one. There it looks
+     * bytes up by identity, and may never finish planning an OR of ANDs.
+     */
+    boolean isHidden() {
+      return text.flink().contains("[");
+    }
+  }
 
   private final Random random;
   private final List<Operand> operands = new ArrayList<>();
@@ -32,6 +40,10 @@ final class Filters {
     Operand operand = Values.pick(random, operands);
     if (operand.type().is(Kind.FLOAT, Kind.DOUBLE)) {
       return comparisonThatMeetsNaN(operand);
+    } else if (operand.isHidden() && operand.type().is(Kind.BYTES, Kind.BINARY)) {
+      return Text.of(operand.text(), Values.pick(random, COMPARISONS), literal(operand.type()));
+    } else if (operand.isHidden()) {
+      return test(operand);
     }
     Text condition = Text.of("(", condition(random.nextInt(3)), ")");
     // Flink's planner turns NOT (x < 1) into x >= 1, so its answer for NaN depends on the plan.
@@ -71,7 +83,7 @@ final class Filters {
 
   private Text condition(int depth) {
     if (depth == 0) {
-      return test(Values.pick(random, operands));
+      return test(Values.pick(random, operands.stream().filter(one -> !one.isHidden()).toList()));
     }
     return switch (random.nextInt(6)) {
       case 0 -> Text.of("NOT (", condition(depth - 1), ")");
@@ -124,7 +136,7 @@ final class Filters {
 
   private Text literal(SqlType type) {
     Object value = Values.of(random, type);
-    if (value instanceof Number number && Double.isNaN(number.doubleValue())) {
+    if (Literals.isComputed(value)) {
       return literal(type);
     }
     return random.nextInt(4) == 0 ? Text.literal(value, type) : Text.literal(value);

@@ -1,6 +1,7 @@
 package dev.firn.internal.sql.differential;
 
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -32,12 +33,13 @@ final class Literals {
               + "))"
           : number.toPlainString();
     } else if (value instanceof Float number) {
-      return "CAST(" + flink(number.doubleValue()) + " AS FLOAT)";
+      return "CAST("
+          + (isComputed(number) ? computed(number) : flink(number.doubleValue()))
+          + " AS FLOAT)";
     } else if (value instanceof Double number) {
-      // The planner holds constants as decimals, so it must not see NaN, infinity or -0.0 as one.
-      return Double.isFinite(number) && !number.equals(-0.0)
+      return !isComputed(number)
           ? number + (number.toString().contains("E") ? "" : "E0")
-          : "CAST(IF(RAND() < 2, '" + number + "', '0') AS DOUBLE)";
+          : computed(number);
     } else if (value instanceof String text) {
       return quote(text);
     } else if (value instanceof byte[] bytes) {
@@ -52,6 +54,16 @@ final class Literals {
       return flink(Values.wallClock(instant));
     }
     return value.toString();
+  }
+
+  /** Flink's planner holds constants as decimals, and those of a FLOAT in seven digits. */
+  static boolean isComputed(Object value) {
+    if (!(value instanceof Double || value instanceof Float)) {
+      return false;
+    }
+    return value.toString().matches("NaN|-?Infinity|-0\\.0")
+        || (value instanceof Float number
+            && new BigDecimal(number, MathContext.DECIMAL32).floatValue() != number);
   }
 
   /** With exactly this type. */
@@ -113,6 +125,11 @@ final class Literals {
               "]");
     }
     return flink(value);
+  }
+
+  /** An expression that the planner does not take for a constant. */
+  private static String computed(Number number) {
+    return "CAST(IF(RAND() < 2, '" + number.doubleValue() + "', '0') AS DOUBLE)";
   }
 
   /** Flink has no literal for one. */
