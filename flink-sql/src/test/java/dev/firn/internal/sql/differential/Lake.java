@@ -18,6 +18,7 @@ import org.apache.flink.table.annotation.InputGroup;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.api.internal.TableEnvironmentInternal;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.table.runtime.typeutils.ExternalTypeInfo;
@@ -58,6 +59,12 @@ final class Lake {
     tables =
         StreamTableEnvironment.create(
             streams, EnvironmentSettings.newInstance().withConfiguration(settings).build());
+    // Flink's planner breaks one of Calcite's assertions, which Maven leaves off but -ea does not.
+    ((TableEnvironmentImpl) tables)
+        .getPlanner()
+        .getClass()
+        .getClassLoader()
+        .setPackageAssertionStatus("org.apache.calcite", false);
     tables.createTemporarySystemFunction("as_literal", AsLiteral.class);
     tables.executeSql(
         "CREATE CATALOG lake WITH ('type' = 'firn', 'warehouse' = '" + warehouse + "')");
