@@ -7,6 +7,7 @@ import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.schema.Values;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.ByteSearch;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -41,5 +42,33 @@ class ErasingRunTest {
     assertThat(new Maintenance(path).round().total("addedRecords")).isZero();
     assertThat(new Maintenance(path, "--rewrite-outdated").round().total("addedRecords"))
         .isEqualTo(99);
+  }
+
+  @Test
+  void deletesThatLandMeanwhileDoNotHaveTheTableRewrittenAgain() throws Exception {
+    Accounts accounts = new Accounts(path, "", 2);
+    accounts.set(1L, LongStream.range(0, 100));
+    accounts.set(null, LongStream.of(0));
+    Maintenance run = new Maintenance(path, "--once", "--expire-older-than", "0s");
+    run.meanwhile = () -> accounts.set(2L, LongStream.of(1));
+
+    assertThat(run.round().total("addedRecords")).isEqualTo(99);
+
+    assertThat(run.lines).anyMatch(line -> line.contains("Deleted rows or dropped columns may"));
+    accounts.assertRows();
+  }
+
+  @Test
+  void inASharedDataPathOnlyTheEmptyDirectoriesOfPartitionsGo(@TempDir Path shared)
+      throws Exception {
+    Hours hours = new Hours(path, "write.data.path", shared.toString()).fill(1, 1, 0);
+    Path partition = Files.createDirectory(shared.resolve("ts_hour=1970-01-01-09"));
+    Path others = Files.createDirectories(shared.resolve("export/_temporary/0"));
+
+    Maintenance.once(path, "--expire-older-than", "0s");
+
+    assertThat(partition).doesNotExist();
+    assertThat(others).exists();
+    assertThat(hours.ids()).isEqualTo(hours.allIds());
   }
 }

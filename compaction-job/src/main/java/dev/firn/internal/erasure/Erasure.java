@@ -9,9 +9,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 
 /** The last steps of erasing rows, once compaction has removed them and the past has expired. */
 public final class Erasure {
+  /** A partition, or the hash before one. In a shared data path, any other may be someone else's. */
+  private static final Pattern OF_PARTITIONS = Pattern.compile(".+=.*|[01]{4}");
+
   private Erasure() {}
 
   /** Returns, in sentences, what may still hold deleted rows, beyond what expiry has named. */
@@ -33,8 +37,10 @@ public final class Erasure {
             List.of(
                 Locations.normalize(metadata.location()) + "/data",
                 Locations.normalize(metadata.dataLocation())))) {
+      boolean isAtHome = Locations.isWithin(root, metadata.location());
       for (String directory : storage.listDirectories(root)) {
-        if (own.contains(directory)) {
+        if (own.contains(directory)
+            && (isAtHome || OF_PARTITIONS.matcher(Locations.fileName(directory)).matches())) {
           own.delete(strayChecksums(storage, directory));
           storage.deleteEmptyDirectories(directory);
         }

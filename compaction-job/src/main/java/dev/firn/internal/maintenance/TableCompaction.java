@@ -51,6 +51,10 @@ final class TableCompaction {
   private final List<Rewrite> finished = new ArrayList<>();
   private final Set<String> underWay = new HashSet<>();
   private final Map<String, Failure> setAside = new HashMap<>();
+
+  /** What a single run has written. Such a file may keep the sequence number that was read. */
+  private final Set<String> written = new HashSet<>();
+
   private Instant lastCommit;
   private int groupsPlanned;
   private @Nullable TableConversion conversion;
@@ -182,6 +186,9 @@ final class TableCompaction {
       throw e;
     }
     count(rewrites, committed);
+    if (options.once()) {
+      committed.forEach(rewrite -> rewrite.outputs().forEach(file -> written.add(file.location())));
+    }
     journal.progress(
         (groupsPlanned - assigned.size())
             + " of "
@@ -225,7 +232,8 @@ final class TableCompaction {
     // A single run leaves what is appended or deleted meanwhile, or a sink would keep it going.
     return !underWay.contains(task.file().location())
         && (!options.once()
-            || task.sequenceNumber() <= firstSequenceNumber
+            || (task.sequenceNumber() <= firstSequenceNumber
+                && !written.contains(task.file().location()))
             || (GroupRewriter.isRewritten(task.file()) && task.deletes().isEmpty()));
   }
 }
