@@ -34,6 +34,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -89,6 +90,16 @@ class TableCommandsTest {
         .singleElement()
         .asString()
         .endsWith("\"name\":null}");
+  }
+
+  @Test
+  void scanRefusesFilesThatHaveARetypedColumnInItsOldType() {
+    // What is left when another engine rolls back past sys.retype_column.
+    table.updateSchema().deleteColumn("id").commit();
+    table.updateSchema().addColumn("id", Types.StringType.get()).commit();
+    table.updateProperties().set("firn.retyped.4", "1").commit();
+
+    assertThat(firn("scan", path).failure()).contains("has column 'id' as long", "sys.compact");
   }
 
   @Test

@@ -12,7 +12,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.api.TableConfig;
@@ -138,6 +137,26 @@ class RetypeTest extends LakeTest {
   }
 
   @Test
+  void aFileOfTheOldTypeIsRefusedThoughItsManifestHasNoMetrics() throws Exception {
+    sql.run(
+        "CREATE TABLE t (id INT, n BIGINT) WITH ('write.metadata.metrics.default' = 'none')",
+        "INSERT INTO t VALUES (1, 1)");
+    long before = snapshot("t");
+    sql.run(retype("n", "double"));
+    iceberg("t").manageSnapshots().rollbackTo(before).commit();
+    sql.run("INSERT INTO t VALUES (2, 2.5)");
+
+    sql.assertRefuses("SELECT * FROM t", "has column 'n' as long", "sys.compact");
+    sql.assertRefuses(
+        "INSERT OVERWRITE t /*+ OPTIONS('overwrite-filter' = 'n IS NULL') */ VALUES (3, CAST(NULL AS DOUBLE))",
+        "has column 'n' as long");
+    assertThat(sql.query("SELECT id FROM t")).containsExactly("1", "2");
+
+    sql.run("CALL sys.compact(table_name => 'db.t')");
+    assertRows("t", "1, 1.0", "2, 2.5");
+  }
+
+  @Test
   void aSinkCannotCommitTheOldTypeAndLosesNoRow(@TempDir Path state) throws Exception {
     sql.run("CREATE TABLE t (n BIGINT)");
     JobClient running = insertMore(state, null);
@@ -181,11 +200,9 @@ class RetypeTest extends LakeTest {
             .executeSql("INSERT INTO t SELECT n + 1 FROM numbers")
             .getJobClient()
             .orElseThrow();
-    await()
-        .until(
-            () ->
-                ApacheIceberg.rows(path("t")).size() > before
-                    && job.getJobStatus().get() == JobStatus.RUNNING);
+    // The first commit may be of restored rows, before all tasks run. The next is of a checkpoint.
+    int first = await().until(() -> ApacheIceberg.rows(path("t")).size(), rows -> rows > before);
+    await().until(() -> ApacheIceberg.rows(path("t")).size() > first);
     return job;
   }
 

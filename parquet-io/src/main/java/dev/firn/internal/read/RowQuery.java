@@ -2,6 +2,7 @@ package dev.firn.internal.read;
 
 import dev.firn.internal.expression.Expression;
 import dev.firn.internal.metadata.Layout;
+import dev.firn.internal.metadata.RetypedColumns;
 import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.scan.MetadataColumns;
 import dev.firn.internal.schema.NameMapping;
@@ -9,11 +10,13 @@ import dev.firn.internal.schema.Projection;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.UnsupportedType;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Set;
 
 /**
  * What is wanted of a table's rows.
  *
+ * @param retyped the other field ids under which files may have the columns of the schema
  * @param schema the one that the filter refers to
  * @param columns may include {@link MetadataColumns}
  * @param exact whether rows that fail the filter must be left out, or merely may be
@@ -21,32 +24,47 @@ import java.util.Set;
 public record RowQuery(
     Layout layout,
     NameMapping mapping,
+    List<RetypedColumns.Mismatch> retyped,
     Schema schema,
     Projection columns,
     Expression filter,
     boolean exact)
     implements Serializable {
   public RowQuery {
+    retyped = List.copyOf(retyped);
     UnsupportedType.refuseWithin(withColumns(columns, filter.fieldIds(), schema).struct(), "");
   }
 
   public static RowQuery of(
       TableMetadata table, Schema schema, Projection columns, Expression filter, boolean exact) {
-    return new RowQuery(table.layout(), table.nameMapping(), schema, columns, filter, exact);
+    return new RowQuery(
+        table.layout(),
+        table.nameMapping(),
+        List.copyOf(new RetypedColumns(table).byOtherId(schema.struct()).values()),
+        schema,
+        columns,
+        filter,
+        exact);
   }
 
   public RowQuery withMapping(NameMapping changed) {
-    return new RowQuery(layout, changed, schema, columns, filter, exact);
+    return new RowQuery(layout, changed, retyped, schema, columns, filter, exact);
   }
 
   public RowQuery exactly() {
-    return new RowQuery(layout, mapping, schema, columns, filter, true);
+    return new RowQuery(layout, mapping, retyped, schema, columns, filter, true);
   }
 
   /** This query with one more column at its end, unless it has that already. */
   public RowQuery with(int fieldId) {
     return new RowQuery(
-        layout, mapping, schema, withColumns(columns, Set.of(fieldId), schema), filter, exact);
+        layout,
+        mapping,
+        retyped,
+        schema,
+        withColumns(columns, Set.of(fieldId), schema),
+        filter,
+        exact);
   }
 
   /** The columns that are wanted, and after them those that only the filter needs. */

@@ -39,6 +39,7 @@ public final class RowReader implements Closeable {
   private final List<Column> positionColumns;
   private final DataFileReaders files;
   private final DeleteFilter deleteFilter;
+  private final RetypedFiles retyped;
   private StructVector previous;
   private @Nullable BatchReader reader;
   private Positions deleted = new Positions();
@@ -56,6 +57,7 @@ public final class RowReader implements Closeable {
             .toList();
     files = new DataFileReaders(storage, query.mapping());
     deleteFilter = new DeleteFilter(files, query.layout(), deleteBudgetBytes);
+    retyped = new RetypedFiles(storage, query);
     previous = new StructVector(decoded.struct().fields());
   }
 
@@ -68,6 +70,7 @@ public final class RowReader implements Closeable {
     sequenceNumber = task.sequenceNumber();
     reader =
         files.open(file, decoded.struct(), constants(file, task.spec()), query.filter(), slice);
+    retyped.check(file);
   }
 
   /** Returns null at the end of the file. A batch may have no rows that count. */

@@ -4,6 +4,7 @@ import dev.firn.internal.schema.Field;
 import dev.firn.internal.schema.Fields;
 import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,7 +25,7 @@ public record RetypedColumns(TableMetadata table) {
   private static final String PREFIX = "firn.retyped.";
 
   /** One column as rows have it, and as they would be read. */
-  public record Mismatch(String name, Field written, Field read) {}
+  public record Mismatch(String name, Field written, Field read) implements Serializable {}
 
   /** The property which says that a new field takes the place of this one. */
   public Map<String, String> property(int fieldId, int newId) {
