@@ -110,15 +110,11 @@ public final class Numbers {
 
   public static boolean fitsFloat(BigDecimal written) {
     float nearest = written.floatValue();
-    return Float.isFinite(nearest)
-        && (new BigDecimal(shortest(nearest)).compareTo(written) == 0
-            || roundsTo(nearest, written));
+    return Float.isFinite(nearest) && givesBack(nearest, shortest(nearest), written);
   }
 
   public static boolean fitsDouble(BigDecimal written, double nearest) {
-    return Double.isFinite(nearest)
-        && (new BigDecimal(shortest(nearest)).compareTo(written) == 0
-            || roundsTo(nearest, written));
+    return Double.isFinite(nearest) && givesBack(nearest, shortest(nearest), written);
   }
 
   /** Java 17's own text for a double is at times longer. */
@@ -147,6 +143,13 @@ public final class Numbers {
     return both.fitDecimal()
         ? PrimitiveType.decimal(Digits.MAX, (int) both.scale())
         : PrimitiveType.STRING;
+  }
+
+  /** The final zeros of a whole number count, although the shortest digits leave them out. */
+  private static boolean givesBack(double stored, String shortest, BigDecimal written) {
+    return written.scale() == 0
+        ? new BigDecimal(stored).compareTo(written) == 0
+        : new BigDecimal(shortest).compareTo(written) == 0 || roundsTo(stored, written);
   }
 
   private static boolean roundsTo(double stored, BigDecimal written) {

@@ -46,7 +46,30 @@ final class JsonNumbers {
     }
     return in.getTextLength() <= DOUBLE_DIGITS
         || digits(in) <= DOUBLE_DIGITS
-        || Numbers.shortest(value).equals(in.getText());
+        || (in.currentToken() == JsonToken.VALUE_NUMBER_FLOAT
+            && hasDigitsOf(Numbers.shortest(value), in));
+  }
+
+  /** Wherever their points stand, since languages differ in when they write an exponent. */
+  private static boolean hasDigitsOf(String number, JsonParser in) throws IOException {
+    char[] text = in.getTextCharacters();
+    int end = in.getTextOffset() + in.getTextLength();
+    int at = in.getTextOffset();
+    while (at < end && text[at] <= '0') {
+      at++;
+    }
+    boolean hasBegun = false;
+    for (int i = 0; i < number.length() && number.charAt(i) != 'E'; i++) {
+      char digit = number.charAt(i);
+      hasBegun |= digit > '0';
+      if (hasBegun && digit != '.') {
+        at += at < end && text[at] == '.' ? 1 : 0;
+        if (at == end || text[at++] != digit) {
+          return false;
+        }
+      }
+    }
+    return at == end || text[at] == 'e' || text[at] == 'E';
   }
 
   private static boolean isPlainlyFloat(JsonParser in) throws IOException {
