@@ -204,6 +204,8 @@ class KafkaLossIT {
   @Test
   void aBrokerThatIsRestoredIntoTheSameEpochOrAnEarlierOne() throws Exception {
     Path backup = directory.resolve("backup");
+    create("intact", Map.of());
+    send("intact", 0, 2);
     create("restored", Map.of());
     send("restored", 0, 5);
     kafka.restart(logs -> FileUtils.copyDirectory(logs.toFile(), backup.toFile()));
@@ -229,9 +231,17 @@ class KafkaLossIT {
     once("restored");
     assertThat(epochOfLastRecord("restored")).isGreaterThan(epoch);
     StreamExecutionEnvironment plannedInTime = job("restored");
+    StreamExecutionEnvironment losesNothing =
+        job("intact", "--kafka-property=partition.discovery.interval.ms=200");
+    losesNothing.configure(SharedCluster.checkpointing(1));
+    RunningJob intact = RunningJob.submit(losesNothing, null);
+    await().untilAsserted(() -> assertIds("intact", 0, 2));
     restore(backup);
     send("restored", 200, 210);
+    send("intact", 2, 4);
 
+    await().untilAsserted(() -> assertIds("intact", 0, 4));
+    intact.cancel();
     assertThat(RunningJob.submit(plannedInTime, null).failure()).contains("cut back to offset 5");
     acceptLoss("restored", "cut back to offset 5 or less");
     assertIds("restored", 0, 10, 100, 109, 200, 210);

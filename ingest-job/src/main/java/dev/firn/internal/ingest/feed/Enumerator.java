@@ -2,6 +2,7 @@ package dev.firn.internal.ingest.feed;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.FirnException;
 import dev.firn.internal.ingest.ledger.Resumption;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Refusal;
@@ -26,9 +27,18 @@ import org.slf4j.LoggerFactory;
 final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
   private static final Logger LOG = LoggerFactory.getLogger(Enumerator.class);
 
-  /** Looks at the table, and then at the feed. A {@link Refusal} fails the job. */
+  /** Looks at the table, and then at the feed. A {@link Refusal} or a {@link Restart} fails the job. */
   interface Look {
     Found take() throws IOException;
+  }
+
+  /** A failure that new readers get over. */
+  static final class Restart extends FirnException {
+    private static final long serialVersionUID = 1L;
+
+    Restart(String message) {
+      super(message);
+    }
   }
 
   /** Every log that there is to read, and for those that cannot be, why. */
@@ -61,8 +71,8 @@ final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
           (answer, failure) -> {
             if (failure == null) {
               assign(answer);
-            } else if (failure instanceof Refusal refusal) {
-              throw refusal;
+            } else if (failure instanceof Refusal || failure instanceof Restart) {
+              throw (FirnException) failure;
             } else {
               LOG.warn("Cannot look for new partitions: {}", failure.toString());
             }

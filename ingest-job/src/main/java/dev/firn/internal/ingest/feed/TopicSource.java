@@ -47,7 +47,8 @@ record TopicSource(Topics topics, Tables tables, @Nullable Duration discovery)
   @Override
   public SplitEnumerator<Assignment, Boolean> createEnumerator(
       SplitEnumeratorContext<Assignment> context) {
-    return new Enumerator(context, this::look, discovery);
+    LeaderEpochs epochs = new LeaderEpochs();
+    return new Enumerator(context, () -> look(epochs), discovery);
   }
 
   @Override
@@ -59,7 +60,7 @@ record TopicSource(Topics topics, Tables tables, @Nullable Duration discovery)
    * The table has had every topic since the job was submitted, so any other is due whole. Retention
    * past the table's offsets matters only to a reader that starts from them.
    */
-  private Enumerator.Found look() throws IOException {
+  private Enumerator.Found look(LeaderEpochs epochs) throws IOException {
     Map<Log, Position> recorded = tables.resume();
     Map<Log, Extent> extents = topics.extents();
     Map<Log, Position> stalled = new HashMap<>(recorded);
@@ -74,6 +75,7 @@ record TopicSource(Topics topics, Tables tables, @Nullable Duration discovery)
     if (!check.changed().isEmpty()) {
       throw Resumption.refusal(check.changed().values());
     }
+    epochs.check(extents);
     List<Assignment> logs = new ArrayList<>();
     extents.forEach(
         (log, extent) ->
