@@ -111,6 +111,10 @@ class IngestRecordsIT {
             .toList());
   }
 
+  private static void send(String topic, int partition, byte[] value) throws Exception {
+    kafka.send(List.of(new ProducerRecord<>(topic, partition, null, value)));
+  }
+
   private static byte[] price(int id, String price) {
     return "{\"id\": %d, \"price\": %s}".formatted(id, price).getBytes(UTF_8);
   }
@@ -194,5 +198,31 @@ class IngestRecordsIT {
                 Map.of("email", "c", "u", Map.of("int", 3), "land", "NO"),
                 Map.of("email", "d", "u", Map.of("int", 4), "land", "NO"),
                 Map.of("email", "e", "u", Map.of("int", 5), "land", "NO", "tier", 2)));
+  }
+
+  @Test
+  void aDefaultReachesTheSubtaskThatSeesOnlyOldRecords() throws Exception {
+    String record = "{'type': 'record', 'name': 'R', 'fields': [{'name': 'id', 'type': 'int'}%s]}";
+    String first = record.formatted("");
+    String second = record.formatted(", {'name': 'land', 'type': 'string', 'default': 'NO'}");
+    kafka.createTopic("split", 2);
+    try (SchemaRegistry registry = new SchemaRegistry()) {
+      registry.serve("/schemas/ids/1", first);
+      registry.serve("/schemas/ids/2", second);
+      send("split", 0, SchemaRegistry.encode(1, first, "{'id': 1}"));
+      RunningJob job =
+          RunningJob.submit(
+              job("--topic=split", "--parallelism=2", "--schema-registry=" + registry.url()), null);
+      awaitRows(main, 1);
+      send("split", 1, SchemaRegistry.encode(2, second, "{'id': 2, 'land': 'FI'}"));
+      awaitRows(main, 2);
+      send("split", 0, SchemaRegistry.encode(1, first, "{'id': 3}"));
+      awaitRows(main, 3);
+      job.cancel();
+    }
+
+    assertThat(ApacheIceberg.records(main))
+        .containsExactlyInAnyOrderElementsOf(
+            List.of(Map.of("id", 1), Map.of("id", 2, "land", "FI"), Map.of("id", 3, "land", "NO")));
   }
 }

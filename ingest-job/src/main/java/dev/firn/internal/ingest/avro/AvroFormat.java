@@ -89,6 +89,11 @@ public final class AvroFormat implements Format {
   }
 
   @Override
+  public boolean learnsFromRecords() {
+    return registry != null;
+  }
+
+  @Override
   public Map<String, String> properties() {
     return history().properties();
   }

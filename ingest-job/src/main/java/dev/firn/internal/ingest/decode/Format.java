@@ -33,6 +33,11 @@ public interface Format extends Serializable {
     return 0;
   }
 
+  /** Whether records can teach it how to read others, so that writers must keep in step. */
+  default boolean learnsFromRecords() {
+    return false;
+  }
+
   /** The table properties that keep what records have taught it about reading others. */
   default Map<String, String> properties() {
     return Map.of();

@@ -27,7 +27,9 @@ import org.slf4j.LoggerFactory;
 final class Enumerator implements SplitEnumerator<Assignment, Boolean> {
   private static final Logger LOG = LoggerFactory.getLogger(Enumerator.class);
 
-  /** Looks at the table, and then at the feed. A {@link Refusal} or a {@link Restart} fails the job. */
+  /**
+   * Looks at the table, and then at the feed. A {@link Refusal} or a {@link Restart} fails the job.
+   */
   interface Look {
     Found take() throws IOException;
   }

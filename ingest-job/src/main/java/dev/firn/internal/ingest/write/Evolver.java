@@ -42,8 +42,15 @@ final class Evolver {
             plan.decoding().saveProperties(attempt);
           });
     }
-    TableMetadata current = backoff().retry("loading " + table, table::refresh);
+    TableMetadata current = refresh();
     wouldChange = !propose(current, messages).columns().equals(current.schema().struct());
+    return current;
+  }
+
+  /** Returns the table as it is now, and takes up what other writers have learned. */
+  TableMetadata refresh() throws IOException {
+    TableMetadata current = backoff().retry("loading " + table, table::refresh);
+    recall(current);
     return current;
   }
 

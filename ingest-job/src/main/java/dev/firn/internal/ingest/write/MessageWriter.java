@@ -81,6 +81,10 @@ final class MessageWriter implements Closeable {
     if (!message.isRetried()) {
       cursors.pass(message);
     }
+    // A record of an old schema always fits, and would never get the defaults of a new one.
+    if (read == 0 && plan.decoding().format().learnsFromRecords()) {
+      follow(evolver.refresh());
+    }
     read++;
     if (plan.decoding().isTombstone(message)) {
       tombstones++;
@@ -145,12 +149,7 @@ final class MessageWriter implements Closeable {
       return;
     }
     TableMetadata current = evolver.fit(held);
-    if (!rows.isFor(current)) {
-      results.addAll(rows.flush(subtask));
-      RowFiles earlier = rows;
-      rows = open(current);
-      earlier.close();
-    }
+    follow(current);
     Reasons reasons = Reasons.of(plan.tables().address(), current, plan.decoding().hints());
     for (Message message : held) {
       Fault fault = store(message);
@@ -160,6 +159,15 @@ final class MessageWriter implements Closeable {
     }
     held.clear();
     heldBytes = 0;
+  }
+
+  private void follow(TableMetadata current) throws IOException {
+    if (!rows.isFor(current)) {
+      results.addAll(rows.flush(subtask));
+      RowFiles earlier = rows;
+      rows = open(current);
+      earlier.close();
+    }
   }
 
   private void setAside(Message message, Fault fault, Reasons reasons) throws IOException {
