@@ -46,7 +46,6 @@ public final class SinkOptions {
   private static final String UPSERT = "upsert-enabled";
   private static final long DEFAULT_MAX_ROW_BYTES = 16 << 20;
   private static final long MAX_ROW_BYTES = 256 << 20;
-  private static final int DEFAULT_MAX_PARTITIONS = 10_000;
 
   private static final Map<String, String> PROPERTY_BY_OPTION =
       Map.of(
@@ -99,9 +98,9 @@ public final class SinkOptions {
                 .orElse(null),
             size(MAX_SPILL_SIZE, 0, Long.MAX_VALUE).orElse(WriteResources.DEFAULT_MAX_SPILL_BYTES),
             size(RowSize.OPTION, 1, MAX_ROW_BYTES).orElse(DEFAULT_MAX_ROW_BYTES),
-            (int)
-                options.number(
-                    WriteResources.MAX_PARTITIONS, DEFAULT_MAX_PARTITIONS, 1, Integer.MAX_VALUE));
+            options.get(WriteResources.MAX_PARTITIONS).isEmpty()
+                ? null
+                : (int) options.number(WriteResources.MAX_PARTITIONS, 1, 1, Integer.MAX_VALUE));
     branch = options.get(BRANCH).orElse(SnapshotRef.MAIN);
     if (branch.isBlank() || !branch.equals(branch.strip())) {
       throw options.invalid(BRANCH, "a name without surrounding spaces");

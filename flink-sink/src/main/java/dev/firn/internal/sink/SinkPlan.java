@@ -39,6 +39,12 @@ public record SinkPlan(
     return distribution != DistributionMode.NONE && !target.spec().isUnpartitioned();
   }
 
+  /** Whether a router divides the partitions among the writers, rather than the keys. */
+  public boolean routesByPartition() {
+    return mayGainFromRouting()
+        && key().map(key -> key.decidesPartition(target.spec())).orElse(true);
+  }
+
   public Optional<PrimaryKey> key() {
     return PrimaryKey.of(target.schema());
   }

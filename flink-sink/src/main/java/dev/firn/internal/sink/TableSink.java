@@ -125,7 +125,7 @@ public final class TableSink<T>
   @Override
   public StatefulSinkWriter<T, WriteResult> createWriter(WriterInitContext context)
       throws IOException {
-    return new TableWriter<>(plan, input, context);
+    return new TableWriter<>(plan, input, true, context);
   }
 
   @Override

@@ -137,12 +137,15 @@ class PartitionsTest {
     sql.run(
         "CREATE TABLE t (id BIGINT) PARTITIONED BY (id)",
         "CREATE TEMPORARY VIEW digits (n) AS VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)",
-        "CREATE TEMPORARY VIEW ids AS SELECT a.n + 10 * b.n + 100 * c.n + 1000 * d.n + 10000 * e.n FROM digits a, digits b, digits c, digits d, digits e");
+        "CREATE TEMPORARY VIEW ids (id) AS SELECT a.n + 10 * b.n + 100 * c.n + 1000 * d.n + 10000 * e.n FROM digits a, digits b, digits c, digits d, digits e");
 
     sql.assertRefuses(
         "INSERT INTO t SELECT * FROM ids",
         "more than 10000 partitions of 'id'",
         "'max-partitions'");
+    sql.assertRefuses(
+        "INSERT INTO t /*+ OPTIONS('write-parallelism' = '4') */ SELECT * FROM ids WHERE id < 30000",
+        "more than 5000 partitions");
     sql.assertRefuses(
         "INSERT OVERWRITE t /*+ OPTIONS('max-partitions' = '20') */ SELECT * FROM ids",
         "more than 20 partitions");

@@ -26,7 +26,7 @@ interface Assigner {
     if (key.isEmpty()) {
       return byPartition(plan, new Balancer(plan.distribution(), writers));
     }
-    return plan.mayGainFromRouting() && key.get().decidesPartition(plan.target().spec())
+    return plan.routesByPartition()
         ? byPartition(plan, new Balancer(DistributionMode.HASH, writers))
         : byKey(key.get());
   }

@@ -56,7 +56,8 @@ public final class TableWriter<T>
   private long lastCheckpointId;
   private long flushes;
 
-  public TableWriter(SinkPlan planned, Input<T> input, WriterInitContext context)
+  /** {@code isRouted} is false if rows are not sent through a router, whatever the plan says. */
+  public TableWriter(SinkPlan planned, Input<T> input, boolean isRouted, WriterInitContext context)
       throws IOException {
     plan = planned.forWriter(context.getRestoredCheckpointId().isPresent());
     Long budgetBytes = plan.limits().budgetBytes();
@@ -74,7 +75,9 @@ public final class TableWriter<T>
     stage = new RowStage<>(plan, input, BATCH_ROWS, BATCH_BYTES);
     routed = new TimedRows(plan.target().schema().struct());
     share = WriterShare.open(runtimeContext(context));
-    WriteResources resources = plan.limits().resources(share);
+    int writers = context.getTaskInfo().getNumberOfParallelSubtasks();
+    WriteResources resources =
+        plan.limits().resources(share, isRouted && plan.routesByPartition() ? writers : 1);
     try {
       files = openFiles(resources);
     } catch (RuntimeException e) {
