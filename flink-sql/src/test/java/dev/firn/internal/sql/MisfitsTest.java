@@ -51,6 +51,7 @@ class MisfitsTest extends LakeTest {
             + "' AS DECIMAL(38, 0)), 1)");
 
     assertOutOfRange("UPDATE t SET n = n + 1", "n", "2147483648");
+    assertOutOfRange("UPDATE t SET n = -(-n - 1)", "n", "2147483648");
     assertOutOfRange("UPDATE t SET big = 1 + big * 2", "big", "9223372036854775808");
     assertOutOfRange("UPDATE t SET d = d + 1", "d", "1" + "0".repeat(38));
     assertOutOfRange("UPDATE t SET n = CAST(big AS INT)", "n", "4611686018427387904");
@@ -78,6 +79,16 @@ class MisfitsTest extends LakeTest {
     stream.assertRefuses("INSERT INTO t (k, b) VALUES ('k', x'010203')", "Column 'b'", "cut");
     stream.assertRefuses("INSERT INTO t (k, d) VALUES ('k', 100)", "Column 'd'", "out of range");
     assertThat(stream.query("SELECT k, c FROM t")).containsExactly("a, cd", "äöü, ab");
+  }
+
+  @Test
+  void aCastToLessThanTheDeclaredLengthCutsAsItSays() throws Exception {
+    Sql stream = Sql.session();
+    stream.declare("t (s VARCHAR(5))", path("t"), "");
+
+    stream.run("INSERT INTO t SELECT CAST(s AS VARCHAR(3)) FROM (VALUES 'a', 'abcdefg') AS v(s)");
+
+    assertThat(stream.query("SELECT s FROM t")).containsExactly("a", "abc");
   }
 
   @Test

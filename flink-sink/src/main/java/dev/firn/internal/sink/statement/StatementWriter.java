@@ -41,7 +41,11 @@ final class StatementWriter<T> implements CommittingSinkWriter<T, StatementResul
     files =
         rows == null
             ? null
-            : new TableWriter<>(rows.plan(), (Input<Object>) (Input<?>) rows.input(), sink.fileField == null, context);
+            : new TableWriter<>(
+                rows.plan(),
+                (Input<Object>) (Input<?>) rows.input(),
+                sink.fileField == null,
+                context);
     fileField = sink.fileField;
     int skipFrom = requireNonNullElse(fileField, 0);
     withoutPosition =

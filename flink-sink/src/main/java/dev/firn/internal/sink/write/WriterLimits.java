@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
  * @param maxPartitions null for a limit that suits the number of writers
  */
 public record WriterLimits(
-    @Nullable Long budgetBytes, long maxSpillBytes, long maxRowBytes, @Nullable Integer maxPartitions)
+    @Nullable Long budgetBytes,
+    long maxSpillBytes,
+    long maxRowBytes,
+    @Nullable Integer maxPartitions)
     implements Serializable {
   public static final String WRITE_BUFFER_SIZE = "write-buffer-size";
 

@@ -30,7 +30,9 @@ public final class Exact extends PlanFunction {
     PLUS,
     MINUS,
     TIMES,
-    DIVIDE
+    DIVIDE,
+    /** Its one operand is given twice. */
+    MINUS_PREFIX
   }
 
   @Override
@@ -87,6 +89,7 @@ public final class Exact extends PlanFunction {
       return switch (operator) {
         case PLUS -> left.add(right);
         case MINUS -> left.subtract(right);
+        case MINUS_PREFIX -> left.negate();
         case TIMES -> left.multiply(right);
         case DIVIDE ->
             type instanceof DecimalType

@@ -41,16 +41,25 @@ final class SizeChecks {
     boolean updates = hasAbility(root, "RowLevelUpdateSpec");
     List<Reflected> values = new ArrayList<>();
     for (int i = 0; i < target.columns().size(); i++) {
-      Reflected value = uncast(projects.get(i));
+      Reflected value =
+          isNarrower(projects.get(i), target.type(i)) ? projects.get(i) : uncast(projects.get(i));
       checkLiteral(value, target.type(i), target.name(i));
       values.add(updates ? exact(value, target.name(i), expressions) : value);
     }
     List<Reflected> checked = target.checked(values, Loss.SIZE, expressions);
     for (int i = 0; i < checked.size(); i++) {
-      projects.set(i, recast(projects.get(i), checked.get(i)));
+      Reflected project = projects.get(i);
+      projects.set(
+          i,
+          isNarrower(project, target.type(i)) ? checked.get(i) : recast(project, checked.get(i)));
     }
     return root.call(
         "copy", root.call("getTraitSet"), List.of(Expressions.withProjects(input, projects)));
+  }
+
+  /** The planner adds no cast to a longer text type, so a CAST to a shorter one is the user's. */
+  private static boolean isNarrower(Reflected expression, LogicalType column) {
+    return Loss.SIZE.check(column, Expressions.type(expression), "").isPresent();
   }
 
   /** What is cast. The planner also adds a cast that only allows nulls, which is looked through. */
@@ -110,7 +119,7 @@ final class SizeChecks {
             call,
             new Exact(),
             operands.get(0),
-            operands.get(1),
+            operands.get(operands.size() - 1),
             kind,
             column,
             type.asSerializableString())
