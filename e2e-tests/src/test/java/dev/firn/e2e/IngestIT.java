@@ -24,7 +24,6 @@ import dev.firn.testing.RunningJob;
 import dev.firn.testing.SharedCluster;
 import dev.firn.testing.SharedData;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
@@ -37,7 +36,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -88,12 +86,8 @@ class IngestIT {
   void writeProperties() throws IOException {
     main = directory.resolve("main");
     bad = directory.resolve("bad");
-    Properties properties = new Properties();
-    properties.putAll(kafka.properties());
-    properties.put("partition.discovery.interval.ms", "500");
-    try (OutputStream out = Files.newOutputStream(directory.resolve("client.properties"))) {
-      properties.store(out, null);
-    }
+    kafka.writeProperties(
+        directory.resolve("client.properties"), "partition.discovery.interval.ms", "500");
   }
 
   private String[] flags(String... more) {

@@ -13,7 +13,6 @@ import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RunningJob;
 import dev.firn.testing.SharedCluster;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.math.BigDecimal;
@@ -22,7 +21,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -61,12 +59,8 @@ class IngestRecordsIT {
   void writeProperties() throws IOException {
     main = directory.resolve("db/t");
     bad = directory.resolve("db/bad");
-    Properties properties = new Properties();
-    properties.putAll(kafka.properties());
-    properties.put("basic.auth.user.info", SchemaRegistry.USER_INFO);
-    try (OutputStream out = Files.newOutputStream(directory.resolve("client.properties"))) {
-      properties.store(out, null);
-    }
+    kafka.writeProperties(
+        directory.resolve("client.properties"), "basic.auth.user.info", SchemaRegistry.USER_INFO);
   }
 
   private StreamExecutionEnvironment job(String... more) throws IOException {

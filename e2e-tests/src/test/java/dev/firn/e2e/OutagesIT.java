@@ -21,9 +21,7 @@ import java.util.function.Predicate;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -37,23 +35,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ExtendWith(SharedCluster.class)
 class OutagesIT {
   private static final Queue<Long> SEEN = new ConcurrentLinkedQueue<>();
-  private static RestServer server;
+  private final RestServer server = RestServer.shared();
 
   @TempDir Path directory;
   private final String database =
       "db" + Long.toUnsignedString(UUID.randomUUID().getLeastSignificantBits());
   private Gateway catalog;
   private Gateway store;
-
-  @BeforeAll
-  static void startServer() throws Exception {
-    server = new RestServer();
-  }
-
-  @AfterAll
-  static void stopServer() throws Exception {
-    server.close();
-  }
 
   @BeforeEach
   void startGateways() throws Exception {

@@ -60,9 +60,7 @@ import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -81,23 +79,13 @@ import software.amazon.awssdk.services.sts.model.Credentials;
 @ExtendWith(SharedCluster.class)
 class RestIT {
   private static final String COMMIT = "POST .*/tables/t";
-  private static RestServer server;
+  private final RestServer server = RestServer.shared();
 
   @TempDir Path directory;
   private final String database =
       "db" + Long.toUnsignedString(UUID.randomUUID().getLeastSignificantBits());
   private final String table = database + ".t";
   private Gateway gateway;
-
-  @BeforeAll
-  static void startServer() throws Exception {
-    server = new RestServer();
-  }
-
-  @AfterAll
-  static void stopServer() throws Exception {
-    server.close();
-  }
 
   @BeforeEach
   void startGateway() throws IOException {

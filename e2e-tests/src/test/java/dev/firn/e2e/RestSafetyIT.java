@@ -31,9 +31,7 @@ import java.util.stream.LongStream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.expressions.Expressions;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -49,7 +47,7 @@ class RestSafetyIT {
   private static final String MASK =
       "{\"required-column-projections\": [{\"field-id\": 2, \"action\": \"replace-with-null\"}]}";
   private static final String REFUSAL = "read-restrictions";
-  private static RestServer server;
+  private final RestServer server = RestServer.shared();
 
   @TempDir Path directory;
   private final String database =
@@ -57,16 +55,6 @@ class RestSafetyIT {
   private final String table = database + ".t";
   private Gateway gateway;
   private Lake lake;
-
-  @BeforeAll
-  static void startServer() throws Exception {
-    server = new RestServer();
-  }
-
-  @AfterAll
-  static void stopServer() throws Exception {
-    server.close();
-  }
 
   @BeforeEach
   void startGateway() throws Exception {

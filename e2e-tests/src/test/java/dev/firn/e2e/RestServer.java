@@ -22,9 +22,19 @@ import software.amazon.awssdk.services.s3.S3Client;
 
 /** Apache Iceberg's REST servlet over its JDBC catalog, with a warehouse in MinIO. */
 public final class RestServer implements AutoCloseable {
+  private static RestServer shared;
+
   final JdbcCatalog backend = new JdbcCatalog();
   final String uri;
   private final org.eclipse.jetty.server.Server jetty;
+
+  /** One for all the tests in a JVM that keep to a database of their own. */
+  static synchronized RestServer shared() {
+    if (shared == null) {
+      shared = Assertions.assertDoesNotThrow(RestServer::new);
+    }
+    return shared;
+  }
 
   RestServer() throws Exception {
     backend.initialize(

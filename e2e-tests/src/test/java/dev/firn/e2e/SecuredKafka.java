@@ -5,9 +5,13 @@ import static org.awaitility.Awaitility.await;
 
 import dev.firn.internal.demo.EmbeddedKafka;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -110,5 +114,15 @@ final class SecuredKafka implements AutoCloseable {
     producer.close();
     admin.close();
     broker.close();
+  }
+
+  /** Writes a client's properties, and one more. */
+  void writeProperties(Path file, String key, String value) throws IOException {
+    Properties all = new Properties();
+    all.putAll(properties());
+    all.put(key, value);
+    try (OutputStream out = Files.newOutputStream(file)) {
+      all.store(out, null);
+    }
   }
 }

@@ -61,12 +61,8 @@ final class RetypeCheck {
             + what
             + " of "
             + retyped.table().location()
-            + ": it has column '"
-            + column.name()
-            + "' as "
-            + column.written().type()
-            + ", and this read takes it as "
-            + column.read().type()
+            + ": "
+            + column.describe()
             + ". "
             + wayOn);
   }

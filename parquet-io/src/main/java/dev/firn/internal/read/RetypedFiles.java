@@ -44,12 +44,8 @@ final class RetypedFiles {
         throw new FirnException(
             "Cannot read "
                 + file.location()
-                + ": it has column '"
-                + column.name()
-                + "' as "
-                + column.written().type()
-                + ", and this read takes it as "
-                + column.read().type()
+                + ": "
+                + column.describe()
                 + ". CALL sys.compact, which converts it. To restore a job that had yet to read it, undo the change of type with sys.rollback_to");
       }
     }

@@ -25,7 +25,17 @@ public record RetypedColumns(TableMetadata table) {
   private static final String PREFIX = "firn.retyped.";
 
   /** One column as rows have it, and as they would be read. */
-  public record Mismatch(String name, Field written, Field read) implements Serializable {}
+  public record Mismatch(String name, Field written, Field read) implements Serializable {
+    /** For a message about the file or snapshot that has it. */
+    public String describe() {
+      return "it has column '"
+          + name
+          + "' as "
+          + written.type()
+          + ", and this read takes it as "
+          + read.type();
+    }
+  }
 
   /** The property which says that a new field takes the place of this one. */
   public Map<String, String> property(int fieldId, int newId) {
