@@ -231,8 +231,13 @@ class KafkaLossIT {
     once("restored");
     assertThat(epochOfLastRecord("restored")).isGreaterThan(epoch);
     StreamExecutionEnvironment plannedInTime = job("restored");
+    // A consumer that finds no broker forgets its epochs, but one that is held up misses the
+    // outage.
     StreamExecutionEnvironment losesNothing =
-        job("intact", "--kafka-property=partition.discovery.interval.ms=200");
+        job(
+            "intact",
+            "--kafka-property=metadata.recovery.strategy=none",
+            "--kafka-property=partition.discovery.interval.ms=200");
     losesNothing.configure(SharedCluster.checkpointing(1));
     RunningJob intact = RunningJob.submit(losesNothing, null);
     await().untilAsserted(() -> assertIds("intact", 0, 2));
