@@ -41,7 +41,7 @@ public final class FirnTableFactory implements DynamicTableSourceFactory, Dynami
   @Override
   public DynamicTableSource createDynamicTableSource(Context context) {
     try {
-      PlanChecks.forSource(context);
+      PlanChecks.install(context);
       return table(context).source();
     } catch (RuntimeException e) {
       return deferIfSecret(e, context);
@@ -51,7 +51,7 @@ public final class FirnTableFactory implements DynamicTableSourceFactory, Dynami
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
     try {
-      PlanChecks.forSink(context);
+      PlanChecks.install(context);
       return DeletePushDown.choose(new SqlSink(table(context)));
     } catch (RuntimeException e) {
       return deferIfSecret(e, context);

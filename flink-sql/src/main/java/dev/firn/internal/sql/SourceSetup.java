@@ -30,14 +30,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parallelism null to leave it to Flink, which in batch mode asks the source
  * @param alignment applies to the source's own watermarks, for which Flink ignores its options
- * @param beforeRun is called when the finished plan becomes a job
  */
 record SourceSetup(
     ZoneId sessionZone,
     @Nullable Integer parallelism,
-    @Nullable WatermarkStrategy<RowData> alignment,
-    Runnable beforeRun) {
-  static SourceSetup of(ReadableConfig options, ReadableConfig session, Runnable beforeRun) {
+    @Nullable WatermarkStrategy<RowData> alignment) {
+  static SourceSetup of(ReadableConfig options, ReadableConfig session) {
     WatermarkStrategy<RowData> alignment = null;
     Optional<String> group = options.getOptional(FactoryUtil.WATERMARK_ALIGNMENT_GROUP);
     if (group.isPresent()) {
@@ -58,7 +56,7 @@ record SourceSetup(
                   options.get(FactoryUtil.WATERMARK_ALIGNMENT_UPDATE_INTERVAL));
     }
     return new SourceSetup(
-        zone(session), options.get(FactoryUtil.SOURCE_PARALLELISM), alignment, beforeRun);
+        zone(session), options.get(FactoryUtil.SOURCE_PARALLELISM), alignment);
   }
 
   static ZoneId zone(ReadableConfig session) {
@@ -72,28 +70,20 @@ record SourceSetup(
   ScanTableSource.ScanRuntimeProvider counted(long count, RowType rowType) {
     RowData row = GenericRowData.of(Collections.nCopies(rowType.getFieldCount(), count).toArray());
     return new Provider(
-        (context, env) -> {
-          beforeRun.run();
-          return env.fromData(List.of(row), InternalTypeInfo.of(rowType));
-        },
+        (context, env) -> env.fromData(List.of(row), InternalTypeInfo.of(rowType)),
         true,
         null);
   }
 
   ScanTableSource.ScanRuntimeProvider provider(
       Supplier<TableSource> source, boolean bounded, boolean emitsWatermarks, String name) {
-    Supplier<TableSource> checked =
-        () -> {
-          beforeRun.run();
-          return source.get();
-        };
     // Flink takes lineage only from a source that it adds itself, but does not align such a one.
     if (!emitsWatermarks || alignment == null) {
-      return new LazyProvider(checked, bounded, parallelism);
+      return new LazyProvider(source, bounded, parallelism);
     }
     return new Provider(
         (context, env) -> {
-          DataStreamSource<RowData> rows = env.fromSource(checked.get(), alignment, name);
+          DataStreamSource<RowData> rows = env.fromSource(source.get(), alignment, name);
           context.generateUid("source").ifPresent(rows::uid);
           return rows;
         },

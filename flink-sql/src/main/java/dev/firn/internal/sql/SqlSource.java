@@ -1,5 +1,6 @@
 package dev.firn.internal.sql;
 
+import dev.firn.internal.sql.planner.CheckedSource;
 import dev.firn.internal.expression.Expression;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.FlinkTypes;
@@ -43,6 +44,7 @@ import org.jspecify.annotations.Nullable;
 /** SELECT from a table. Flink's planner changes an instance in place, after copying it. */
 final class SqlSource
     implements ScanTableSource,
+        CheckedSource,
         SupportsProjectionPushDown,
         SupportsReadingMetadata,
         SupportsFilterPushDown,

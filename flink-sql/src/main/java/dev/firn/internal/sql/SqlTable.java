@@ -36,12 +36,7 @@ public record SqlTable(
     TableAddress address,
     Map<String, String> named,
     boolean inCatalog) {
-  DynamicTableSource source() {
-    return source(() -> {});
-  }
-
-  /** {@code beforeRun} can still refuse the statement, when all of it has been planned. */
-  public DynamicTableSource source(Runnable beforeRun) {
+  public DynamicTableSource source() {
     ShownTypes.checkReadable(table().getResolvedSchema());
     Map<String, String> options = options();
     if (new TableProperties(options).flag(ReadOptions.STREAMING, false)) {
@@ -54,7 +49,7 @@ public record SqlTable(
         read,
         inCatalog ? new Declaration(declared.columns(), null, declared.properties()) : declared,
         rowType(),
-        SourceSetup.of(Configuration.fromMap(options), context.getConfiguration(), beforeRun),
+        SourceSetup.of(Configuration.fromMap(options), context.getConfiguration()),
         new ModificationScan(
             read.table(),
             named.getOrDefault(SinkOptions.BRANCH, SnapshotRef.MAIN),

@@ -2,6 +2,7 @@ package dev.firn.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Instant;
@@ -110,6 +111,11 @@ class TimeTravelTest extends LakeTest {
   @Test
   void whereFlinkDropsTheClauseTheStatementIsRefused() throws Exception {
     sql.run("CREATE TABLE copy (id INT)", "CREATE VIEW v AS SELECT id FROM " + past);
+    sql.run(
+        "CREATE TEMPORARY TABLE declared (id INT, ts TIMESTAMP(6)) WITH ('connector' = 'firn', 'path' = '"
+            + path("t")
+            + "')",
+        "CREATE TEMPORARY VIEW passing AS SELECT id FROM t");
     for (String statement :
         List.of(
             "SELECT id FROM " + past + " AS p",
@@ -117,17 +123,37 @@ class TimeTravelTest extends LakeTest {
             "SELECT n.id FROM t n JOIN " + past + " p ON n.id = p.id",
             "SELECT p.id FROM " + past + " JOIN " + past + " p ON t.id = p.id",
             "SELECT * FROM v",
+            "SELECT * FROM declared" + then,
+            "SELECT * FROM passing" + then,
+            "SELECT id FROM t WHERE id = 7 OR id IN (SELECT id FROM declared" + then + ")",
+            "SELECT (SELECT MAX(id) FROM declared" + then + ")",
             "INSERT INTO copy SELECT id FROM " + past + " p",
             "CREATE TABLE other AS SELECT id FROM " + past + " p",
             "DELETE FROM `t$physical` WHERE id IN (SELECT id FROM " + past + " p)")) {
-      sql.assertRefuses(statement, "before an alias and in a view", "`t$snapshot_" + first + "`");
+      sql.assertRefuses(statement, "before an alias and in a view", "'as-of-timestamp'");
     }
     sql.assertRefuses("SELECT * FROM `t$snapshots`" + then, "applies to a table or a branch");
     sql.assertRefuses("SELECT * FROM v" + then, "time travel is not supported for view");
 
     assertThat(sql.query("SELECT id FROM t")).containsExactly("1", "2");
-    assertThat(sql.query("SHOW TABLES")).containsExactly("copy", "t", "v");
+    assertThat(sql.query("SHOW TABLES")).containsExactly("copy", "declared", "passing", "t", "v");
     assertThat(iceberg("copy").snapshots()).isEmpty();
+  }
+
+  @Test
+  void theHintThatARefusalNamesGivesThePast() throws Exception {
+    String refusal = catchThrowable(() -> sql.query("SELECT id FROM " + past + " p")).getMessage();
+    String hint = refusal.substring(refusal.indexOf("/*+"));
+
+    assertThat(sql.query("SELECT id FROM t " + hint + " p")).containsExactly("1");
+  }
+
+  @Test
+  void thePastAndThePresentCanFillOneTable() throws Exception {
+    String added = "SELECT id FROM t WHERE id NOT IN (SELECT id FROM " + past + ")";
+    sql.run("CREATE TABLE added AS " + added, "INSERT INTO added (id) " + added);
+
+    assertRows("added", "2", "2");
   }
 
   @Test

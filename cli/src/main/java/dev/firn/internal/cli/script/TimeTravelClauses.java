@@ -7,8 +7,8 @@ import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.UnresolvedIdentifier;
 
 /**
- * Refuses a FOR SYSTEM_TIME AS OF where Flink would ignore it, or its hint, and tell no catalog or
- * connector. Only the statement's text shows those cases.
+ * Refuses a FOR SYSTEM_TIME AS OF where Flink would ignore it or its hint, whatever the connector.
+ * No plan shows a hint that was ignored.
  */
 public final class TimeTravelClauses {
   private TimeTravelClauses() {}

@@ -15,7 +15,7 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 
 /** Makes the sources and sinks of a catalog's tables, whose options so need to hold no secret. */
-record CatalogTableFactory(Lake lake, DroppedClauses clauses)
+record CatalogTableFactory(Lake lake)
     implements DynamicTableSourceFactory, DynamicTableSinkFactory {
   @Override
   public String factoryIdentifier() {
@@ -42,8 +42,8 @@ record CatalogTableFactory(Lake lake, DroppedClauses clauses)
                 + name.table().name()
                 + "$snapshot_ID`");
       }
-      PlanChecks.forSource(context);
-      return table(context, name).source(clauses.scanned(name));
+      PlanChecks.install(context);
+      return table(context, name).source();
     }
     if (!context.getCatalogTable().getOptions().isEmpty()) {
       throw new FirnException("A metadata table takes no options");
@@ -57,7 +57,7 @@ record CatalogTableFactory(Lake lake, DroppedClauses clauses)
     if (name.metadata().isPresent() || name.isInThePast()) {
       throw new FirnException(context.getObjectIdentifier().getObjectName() + " can only be read");
     }
-    PlanChecks.forSink(context);
+    PlanChecks.install(context);
     return DeletePushDown.choose(new StagingSink(table(context, name), name));
   }
 

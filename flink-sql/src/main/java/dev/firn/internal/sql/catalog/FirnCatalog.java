@@ -42,7 +42,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class FirnCatalog extends LimitedCatalog {
   private final Map<String, String> options;
-  private final DroppedClauses clauses = new DroppedClauses();
   private final Partitions partitions = new Partitions();
   private @Nullable Lake lake;
 
@@ -58,7 +57,7 @@ final class FirnCatalog extends LimitedCatalog {
 
   @Override
   public Optional<Factory> getFactory() {
-    return Optional.of(new CatalogTableFactory(lake(), clauses));
+    return Optional.of(new CatalogTableFactory(lake()));
   }
 
   @Override
@@ -175,8 +174,7 @@ final class FirnCatalog extends LimitedCatalog {
     ObjectIdentifier past = ObjectIdentifier.of(getName(), path.getDatabaseName(), snapshot);
     Schema schema =
         TableDescription.of(table.get(), LakeName.of(past.toObjectPath())).getUnresolvedSchema();
-    clauses.lookedUp(name.table(), snapshot);
-    return new PastTable(past, schema, () -> clauses.planned(name.table(), snapshot));
+    return new PastTable(past, schema);
   }
 
   @Override
@@ -194,7 +192,6 @@ final class FirnCatalog extends LimitedCatalog {
   public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
       throws TableAlreadyExistException, DatabaseNotExistException {
     TableName name = LakeName.of(path).plain();
-    clauses.forget();
     boolean created =
         hasDatabase(path.getDatabaseName(), false)
             && !tableExists(path)
@@ -259,7 +256,6 @@ final class FirnCatalog extends LimitedCatalog {
   public void dropTable(ObjectPath path, boolean ignoreIfNotExists) throws TableNotExistException {
     TableName name = LakeName.of(path).plain();
     UnsafeReplacement.refuse(name);
-    clauses.forget();
     if (has(path, ignoreIfNotExists)) {
       drop(name);
     }

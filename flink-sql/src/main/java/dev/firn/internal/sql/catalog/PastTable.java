@@ -17,13 +17,11 @@ import org.apache.flink.table.catalog.ObjectIdentifier;
  * whatever is a view.
  *
  * @param snapshot a name that ends in {@code $snapshot_ID}
- * @param onExpansion runs when the planner puts the view into a plan
  */
-record PastTable(ObjectIdentifier snapshot, Schema schema, Runnable onExpansion)
+record PastTable(ObjectIdentifier snapshot, Schema schema)
     implements CatalogTable, CatalogView {
   @Override
   public String getExpandedQuery() {
-    onExpansion.run();
     return getOriginalQuery();
   }
 

@@ -4,12 +4,9 @@ import dev.firn.FirnException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.Optional;
-import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.PlannerConfig;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.factories.DynamicTableFactory;
-import org.apache.flink.table.types.logical.TimeType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
  * Adds a first step to the optimizer of a session that uses a Firn table. A factory is called after
@@ -30,20 +27,9 @@ public final class PlanChecks implements PlannerConfig {
     original = session.getPlannerConfig();
   }
 
-  public static void forSink(DynamicTableFactory.Context context) {
-    install(context.getConfiguration());
-  }
-
-  public static void forSource(DynamicTableFactory.Context context) {
-    if (LogicalTypeChecks.hasNested(
-        context.getPhysicalRowDataType().getLogicalType(), TimeType.class::isInstance)) {
-      install(context.getConfiguration());
-    }
-  }
-
   /** The configuration that a factory is given is the session's own. */
-  private static void install(ReadableConfig configuration) {
-    if (!(configuration instanceof TableConfig session)) {
+  public static void install(DynamicTableFactory.Context context) {
+    if (!(context.getConfiguration() instanceof TableConfig session)) {
       throw new FirnException(
           "This Flink does not give a connector its TableConfig, without which Firn cannot check that values fit their columns");
     }
@@ -92,9 +78,13 @@ public final class PlanChecks implements PlannerConfig {
             (proxy, method, arguments) ->
                 method.getDeclaringClass() == Object.class
                     ? method.invoke(this, arguments)
-                    : TimeConstants.hideInConditions(SizeChecks.addTo(new Reflected(arguments[0])))
-                        .target()));
+                    : checked(new Reflected(arguments[0])).target()));
     return planner.load("scala.Option").call("apply", program).target();
+  }
+
+  private Reflected checked(Reflected root) {
+    new TimeTravelChecks(session.getLocalTimeZone()).check(root);
+    return TimeConstants.hideInConditions(SizeChecks.addTo(root));
   }
 
   private static <T> T implement(Class<T> type, InvocationHandler handler) {

@@ -49,6 +49,14 @@ record Reflected(Object target) {
         arguments);
   }
 
+  Reflected field(String name) {
+    try {
+      return new Reflected(requireNonNull(type().getField(name).get(target), name));
+    } catch (ReflectiveOperationException e) {
+      throw unknownPlanner(type().getName() + "." + name);
+    }
+  }
+
   /** Another instance of this class. */
   Reflected construct(Object... arguments) {
     return new Reflected(
