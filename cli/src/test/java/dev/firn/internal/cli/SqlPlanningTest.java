@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
+import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -85,7 +86,7 @@ class SqlPlanningTest {
             SELECT CONCAT('others:', CAST(id AS STRING)) FROM t WHERE name NOT IN %1$s
             UNION ALL SELECT CONCAT('days:', CAST(id AS STRING)) FROM t WHERE d IN %2$s OR id = 4
             UNION ALL SELECT CONCAT('bytes:', CAST(id AS STRING)) FROM t WHERE b IN %3$s
-            UNION ALL SELECT CONCAT('halves:', CAST(id AS STRING)) FROM t WHERE n IN %4$s;
+            UNION ALL SELECT CONCAT('wide:', CAST(id AS STRING)) FROM t WHERE n IN %4$s;
             UPDATE t SET id = id + 10 WHERE n IN %5$s;
             DELETE FROM t WHERE name IN %1$s
             """
@@ -93,7 +94,7 @@ class SqlPlanningTest {
                     names,
                     days,
                     list(1_001, "X'%04x'"::formatted),
-                    list(1_001, i -> i / 2.0 + 0.5),
+                    list(1_001, i -> i == 0 ? "1" + "0".repeat(20) : i),
                     list(20_000, i -> -i)));
 
     assertThat(
@@ -101,7 +102,7 @@ class SqlPlanningTest {
                 .filter(line -> line.contains(":"))
                 .map(line -> line.replaceAll("[| ]", "")))
         .containsExactlyInAnyOrder(
-            "others:2", "days:2", "days:4", "bytes:1", "bytes:2", "halves:2");
+            "others:2", "days:2", "days:4", "bytes:1", "bytes:2", "wide:2");
     assertThat(ApacheIceberg.ids(directory.resolve("t"))).containsExactlyInAnyOrder(2L, 13L);
     assertThat(
             firn(
@@ -116,13 +117,27 @@ class SqlPlanningTest {
   }
 
   @Test
+  void listedStringsKeepTheirSpaces() throws IOException {
+    sql("""
+        SET 'execution.runtime-mode' = 'batch';
+        CREATE TABLE t (id BIGINT, s STRING) WITH ('connector' = 'firn', 'path' = '$DIR/t');
+        INSERT INTO t VALUES (1, 'a'), (2, 'a '), (3, 'ab');
+        DELETE FROM t WHERE s IN ('ab', 'a ')
+        """)
+        .lines();
+
+    assertThat(ApacheIceberg.ids(directory.resolve("t"))).containsExactly(1L);
+  }
+
+  @Test
   void otherLongListsAreRefused() throws IOException {
     assertThat(sql("SELECT 1 IN " + list(1_001, i -> i)).failure())
         .contains("An IN list has 1001 values", "batch mode");
-    assertThat(
-            sql("SET 'execution.runtime-mode' = 'batch'; SELECT 1 IN "
-                    + list(1_001, i -> "ABS(" + i + ")"))
-                .failure())
-        .contains("An IN list has 1001 values");
+    for (String item : List.of("ABS(%d)", "%d.1")) {
+      assertThat(
+              sql("SET 'execution.runtime-mode' = 'batch'; SELECT 1 IN " + list(1_001, item::formatted))
+                  .failure())
+          .contains("An IN list has 1001 values");
+    }
   }
 }

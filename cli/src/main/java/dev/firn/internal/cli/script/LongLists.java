@@ -1,7 +1,7 @@
 package dev.firn.internal.cli.script;
 
 import dev.firn.FirnException;
-import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,7 @@ public final class LongLists {
 
   private enum Kind {
     STRING,
-    NUMBER,
+    INTEGER,
     DATE,
     BYTES,
     OTHER
@@ -55,12 +55,12 @@ public final class LongLists {
                 + items.size()
                 + " values. More than "
                 + MAX_PLANNED
-                + " work only in batch mode, and if all are strings, all numbers, all dates or all bytes. Put them into a table, and write IN (SELECT ...)");
+                + " work only in batch mode, and if all are strings, all whole numbers, all dates or all bytes. Put them into a table, and write IN (SELECT ...)");
       }
       rewritten.append(statement.text(), copied, tokens.get(open).end()).append(subquery.get());
       copied = tokens.get(close).start();
     }
-    return rewritten.append(statement.text().substring(copied)).toString();
+    return TrailingSpaces.kept(new Statement(rewritten + statement.text().substring(copied), statement.line()));
   }
 
   /** Those between the brackets at these indexes. */
@@ -92,8 +92,9 @@ public final class LongLists {
       }
     }
     String text = tokens.stream().map(Token::text).collect(Collectors.joining(" "));
-    return text.matches("([-+] )?\\d+( \\. \\d+)?")
-        ? new Item(Kind.NUMBER, text.replace(" ", ""))
+    // Fractions are left out. Beside a FLOAT, a list rounds 0.1 to that type, but a join does not.
+    return text.matches("([-+] )?\\d+")
+        ? new Item(Kind.INTEGER, text.replace(" ", ""))
         : new Item(Kind.OTHER, text);
   }
 
@@ -106,7 +107,7 @@ public final class LongLists {
     Optional<String> value =
         switch (kind) {
           case STRING -> Optional.of("item");
-          case NUMBER -> numberType(texts).map(type -> "CAST(item AS " + type + ")");
+          case INTEGER -> integerType(texts).map(type -> "CAST(item AS " + type + ")");
           case DATE -> Optional.of("CAST(item AS DATE)");
           case BYTES -> Optional.of("UNHEX(item)");
           case OTHER -> Optional.empty();
@@ -119,19 +120,14 @@ public final class LongLists {
   }
 
   /** One that holds them all exactly. */
-  private static Optional<String> numberType(List<String> texts) {
-    int whole = 1;
-    int scale = 0;
-    boolean longs = true;
-    for (String text : texts) {
-      BigDecimal number = new BigDecimal(text);
-      whole = Math.max(whole, number.precision() - number.scale());
-      scale = Math.max(scale, number.scale());
-      longs &= !text.contains(".") && number.toBigInteger().bitLength() < Long.SIZE;
+  private static Optional<String> integerType(List<String> texts) {
+    List<BigInteger> numbers = texts.stream().map(BigInteger::new).toList();
+    if (numbers.stream().allMatch(number -> number.bitLength() < Long.SIZE)) {
+      return Optional.of("BIGINT");
     }
-    return whole + scale > MAX_DECIMAL_DIGITS
-        ? Optional.empty()
-        : Optional.of(longs ? "BIGINT" : "DECIMAL(" + (whole + scale) + ", " + scale + ")");
+    int digits =
+        numbers.stream().mapToInt(number -> number.abs().toString().length()).max().orElseThrow();
+    return digits > MAX_DECIMAL_DIGITS ? Optional.empty() : Optional.of("DECIMAL(" + digits + ")");
   }
 
   private static String unusedCharacter(String text) {
