@@ -101,8 +101,7 @@ class SqlPlanningTest {
             run.lines().stream()
                 .filter(line -> line.contains(":"))
                 .map(line -> line.replaceAll("[| ]", "")))
-        .containsExactlyInAnyOrder(
-            "others:2", "days:2", "days:4", "bytes:1", "bytes:2", "wide:2");
+        .containsExactlyInAnyOrder("others:2", "days:2", "days:4", "bytes:1", "bytes:2", "wide:2");
     assertThat(ApacheIceberg.ids(directory.resolve("t"))).containsExactlyInAnyOrder(2L, 13L);
     assertThat(
             firn(
@@ -135,7 +134,8 @@ class SqlPlanningTest {
         .contains("An IN list has 1001 values", "batch mode");
     for (String item : List.of("ABS(%d)", "%d.1")) {
       assertThat(
-              sql("SET 'execution.runtime-mode' = 'batch'; SELECT 1 IN " + list(1_001, item::formatted))
+              sql("SET 'execution.runtime-mode' = 'batch'; SELECT 1 IN "
+                      + list(1_001, item::formatted))
                   .failure())
           .contains("An IN list has 1001 values");
     }

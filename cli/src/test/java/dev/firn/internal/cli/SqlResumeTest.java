@@ -18,8 +18,11 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.JobListener;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
@@ -28,6 +31,8 @@ import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Scripts follow a directory of files, and are stopped by a row that makes their job fail. */
 class SqlResumeTest {
@@ -64,6 +69,20 @@ class SqlResumeTest {
       }
       return id > 0;
     }
+  }
+
+  /** Fails the command once its job has ended, and Flink has deleted the checkpoints. */
+  public static final class StopAtTheEnd implements JobListener {
+    @Override
+    public void onJobSubmitted(JobClient job, Throwable failure) {
+      if (job != null) {
+        job.getJobExecutionResult().join();
+        throw new IllegalStateException("Stopped");
+      }
+    }
+
+    @Override
+    public void onJobExecuted(JobExecutionResult result, Throwable failure) {}
   }
 
   @BeforeEach
@@ -330,18 +349,31 @@ class SqlResumeTest {
     assertThat(directory.resolve("own").toFile().list()).containsExactly(theirs.toFile().getName());
   }
 
-  @Test
-  void aBatchJobThatCommittedBeforeItWasStoppedDoesNotCommitAgain() throws Exception {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          batch     | INSERT INTO t SELECT * FROM input                                  | 1 1
+          batch     | UPDATE t SET id = id + 1 WHERE gate(id)                            | 2
+          batch     | INSERT OVERWRITE t SELECT id + 1 FROM t WHERE gate(id)             | 2
+          streaming | INSERT INTO t SELECT n FROM (VALUES (1), (2)) v (n) WHERE gate(n)  | 1 1 2
+          """)
+  void aJobThatCommittedBeforeItWasStoppedDoesNotCommitAgain(
+      String mode, String statement, String ids) throws Exception {
     String text =
         START.replace(", 'source.monitor-interval' = '50ms'", "")
             + """
             SET 'execution.runtime-mode' = 'batch';
             CREATE TABLE t (id BIGINT) WITH ('connector' = 'firn', 'path' = '$DIR/lake/db/t');
-            INSERT INTO t SELECT * FROM input;
-            """;
+            INSERT INTO t SELECT * FROM files;
+            SET 'execution.runtime-mode' = '%s';
+            """
+                .formatted(mode)
+            + statement;
     send(1);
     fatalId = 1;
-    sql(text).failure();
+    assertThat(sql(text).failure()).contains("Stopped");
     Path journal =
         filesIn(state).stream()
             .filter(file -> file.toString().endsWith(".json"))
@@ -354,6 +386,19 @@ class SqlResumeTest {
     Files.createDirectories(journal.getParent());
     Files.writeString(journal, whileRunning);
     sql(text).lines();
+
+    assertThat(ids("t").stream().sorted().map(String::valueOf)).containsExactly(ids.split(" "));
+    assertThat(state).isEmptyDirectory();
+  }
+
+  @Test
+  void aJobStaysDoneIfTheCommandNeverHearsOfItsEnd() throws Exception {
+    String text = COPY.replace(", 'source.monitor-interval' = '50ms'", "");
+    send(1);
+    String deaf = "SET 'execution.job-listeners' = '" + StopAtTheEnd.class.getName() + "';";
+    assertThat(sql(deaf + text).failure()).contains("Stopped");
+
+    assertThat(sql(text).err()).contains("(done in an earlier run)");
 
     assertThat(ids("t")).containsExactly(1L);
     assertThat(state).isEmptyDirectory();

@@ -55,8 +55,7 @@ record SourceSetup(
                                       + "'")),
                   options.get(FactoryUtil.WATERMARK_ALIGNMENT_UPDATE_INTERVAL));
     }
-    return new SourceSetup(
-        zone(session), options.get(FactoryUtil.SOURCE_PARALLELISM), alignment);
+    return new SourceSetup(zone(session), options.get(FactoryUtil.SOURCE_PARALLELISM), alignment);
   }
 
   static ZoneId zone(ReadableConfig session) {
@@ -70,9 +69,7 @@ record SourceSetup(
   ScanTableSource.ScanRuntimeProvider counted(long count, RowType rowType) {
     RowData row = GenericRowData.of(Collections.nCopies(rowType.getFieldCount(), count).toArray());
     return new Provider(
-        (context, env) -> env.fromData(List.of(row), InternalTypeInfo.of(rowType)),
-        true,
-        null);
+        (context, env) -> env.fromData(List.of(row), InternalTypeInfo.of(rowType)), true, null);
   }
 
   ScanTableSource.ScanRuntimeProvider provider(

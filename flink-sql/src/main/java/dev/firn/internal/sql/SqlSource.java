@@ -1,6 +1,5 @@
 package dev.firn.internal.sql;
 
-import dev.firn.internal.sql.planner.CheckedSource;
 import dev.firn.internal.expression.Expression;
 import dev.firn.internal.flink.Declaration;
 import dev.firn.internal.flink.FlinkTypes;
@@ -13,6 +12,7 @@ import dev.firn.internal.schema.Schema;
 import dev.firn.internal.schema.StructType;
 import dev.firn.internal.source.TableRead;
 import dev.firn.internal.source.TableSource;
+import dev.firn.internal.sql.planner.CheckedSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -95,6 +95,20 @@ public record Statement(
         summary);
   }
 
+  public Statement withId(String newId) {
+    return new Statement(
+        newId,
+        kind,
+        branch,
+        readSnapshotId,
+        formatVersion,
+        definedAs,
+        schema,
+        filter,
+        definition,
+        summary);
+  }
+
   public Statement havingRead(@Nullable Long snapshotId) {
     return new Statement(
         id,

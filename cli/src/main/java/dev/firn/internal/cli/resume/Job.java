@@ -3,6 +3,7 @@ package dev.firn.internal.cli.resume;
 import dev.firn.internal.cli.script.Fingerprints;
 import dev.firn.internal.cli.script.Step;
 import dev.firn.internal.sink.commit.JobIdentity;
+import dev.firn.internal.sink.statement.StatementSink;
 import dev.firn.internal.table.TableAddress;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -20,6 +21,8 @@ import org.apache.flink.configuration.PipelineOptionsInternal;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.RecoveryClaimMode;
 import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.streaming.api.graph.StreamNode;
+import org.apache.flink.streaming.runtime.operators.sink.SinkWriterOperatorFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Sets up the job of one step so that it starts from the right state, and leaves its own. */
@@ -111,9 +114,21 @@ public final class Job {
   /** Refuses a job that cannot go on, and returns the runs whose checkpoints must be kept. */
   List<Journal.Run> prepare(StreamGraph graph, List<Journal.Run> runs) throws IOException {
     identity.addTo(graph.getJobConfiguration());
+    identifyStatements(graph);
     List<Journal.Run> kept = takesCheckpoints() ? prepareCheckpoints(graph, runs) : runs;
     prepared = true;
     return kept;
+  }
+
+  /** An UPDATE or overwrite that committed just before a kill must not take effect again. */
+  private void identifyStatements(StreamGraph graph) {
+    int count = 0;
+    for (StreamNode node : OperatorIds.nodes(graph)) {
+      if (node.getOperatorFactory() instanceof SinkWriterOperatorFactory<?, ?> writer
+          && writer.getSink() instanceof StatementSink sink) {
+        sink.commitAs(identity.id() + "-" + count++);
+      }
+    }
   }
 
   private List<Journal.Run> prepareCheckpoints(StreamGraph graph, List<Journal.Run> runs)

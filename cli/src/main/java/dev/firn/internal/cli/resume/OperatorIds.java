@@ -48,7 +48,8 @@ final class OperatorIds {
         .toList();
   }
 
-  private static List<StreamNode> nodes(StreamGraph graph) {
+  /** In the order in which they were planned. */
+  static List<StreamNode> nodes(StreamGraph graph) {
     return graph.getStreamNodes().stream()
         .sorted(Comparator.comparingInt(StreamNode::getId))
         .toList();

@@ -60,7 +60,8 @@ public final class LongLists {
       rewritten.append(statement.text(), copied, tokens.get(open).end()).append(subquery.get());
       copied = tokens.get(close).start();
     }
-    return TrailingSpaces.kept(new Statement(rewritten + statement.text().substring(copied), statement.line()));
+    return TrailingSpaces.kept(
+        new Statement(rewritten + statement.text().substring(copied), statement.line()));
   }
 
   /** Those between the brackets at these indexes. */

@@ -74,6 +74,11 @@ public final class StatementSink
     return statement;
   }
 
+  /** For a program that may submit a statement again. A table takes one commit with each id. */
+  public void commitAs(String statementId) {
+    statement = statement.withId(statementId);
+  }
+
   /** Rows that replace others come file by file, and need no routing. */
   @Override
   @SuppressWarnings("unchecked")

@@ -18,8 +18,7 @@ import org.apache.flink.table.catalog.ObjectIdentifier;
  *
  * @param snapshot a name that ends in {@code $snapshot_ID}
  */
-record PastTable(ObjectIdentifier snapshot, Schema schema)
-    implements CatalogTable, CatalogView {
+record PastTable(ObjectIdentifier snapshot, Schema schema) implements CatalogTable, CatalogView {
   @Override
   public String getExpandedQuery() {
     return getOriginalQuery();
