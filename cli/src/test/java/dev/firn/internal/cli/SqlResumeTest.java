@@ -354,22 +354,19 @@ class SqlResumeTest {
       delimiter = '|',
       textBlock =
           """
-          batch     | INSERT INTO t SELECT * FROM input                                  | 1 1
-          batch     | UPDATE t SET id = id + 1 WHERE gate(id)                            | 2
-          batch     | INSERT OVERWRITE t SELECT id + 1 FROM t WHERE gate(id)             | 2
-          streaming | INSERT INTO t SELECT n FROM (VALUES (1), (2)) v (n) WHERE gate(n)  | 1 1 2
+          INSERT INTO t SELECT * FROM input                                  | 1 1
+          UPDATE t SET id = id + 1 WHERE gate(id)                            | 2
+          INSERT OVERWRITE t SELECT id + 1 FROM t WHERE gate(id)             | 2
           """)
-  void aJobThatCommittedBeforeItWasStoppedDoesNotCommitAgain(
-      String mode, String statement, String ids) throws Exception {
+  void aBatchJobThatCommittedBeforeItWasStoppedDoesNotCommitAgain(String statement, String ids)
+      throws Exception {
     String text =
         START.replace(", 'source.monitor-interval' = '50ms'", "")
             + """
             SET 'execution.runtime-mode' = 'batch';
             CREATE TABLE t (id BIGINT) WITH ('connector' = 'firn', 'path' = '$DIR/lake/db/t');
             INSERT INTO t SELECT * FROM files;
-            SET 'execution.runtime-mode' = '%s';
             """
-                .formatted(mode)
             + statement;
     send(1);
     fatalId = 1;
@@ -389,6 +386,20 @@ class SqlResumeTest {
 
     assertThat(ids("t").stream().sorted().map(String::valueOf)).containsExactly(ids.split(" "));
     assertThat(state).isEmptyDirectory();
+  }
+
+  @Test
+  void literalRowsBesideAStreamAreStoredOnce() throws Exception {
+    String text = COPY.replace("FROM input;", "FROM input UNION ALL VALUES (100), (101);");
+    // A second checkpoint would record that the source of the literals has ended.
+    runUntil(has("t", 101), text.replace("'100ms'", "'3s'"));
+
+    send(1);
+    runUntil(has("t", 1), text);
+    send(2);
+    runUntil(has("t", 2), text);
+
+    assertThat(ids("t")).containsExactlyInAnyOrder(100L, 101L, 1L, 2L);
   }
 
   @Test

@@ -54,7 +54,7 @@ public final class Job {
     this.progress = progress;
   }
 
-  /** Flink's source for VALUES has no state, and would send its rows again after a restore. */
+  /** Plain VALUES need none: they end at once, and commit once under the job's id. */
   public static boolean takesCheckpoints(Step step, Configuration session) {
     return step.kind() == Step.Kind.WRITE
         && !step.writesOnlyLiterals()
@@ -137,6 +137,7 @@ public final class Job {
       OperatorIds.keepFlinksAsAlternatives(graph);
     }
     OperatorIds.assign(graph);
+    ResumableValues.replaceFlinks(graph);
     List<TableAddress> tables = UnfinishedSink.tablesOf(graph);
     Journal.Run run =
         new Journal.Run(

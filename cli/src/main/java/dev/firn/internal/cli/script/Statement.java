@@ -3,7 +3,6 @@ package dev.firn.internal.cli.script;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 
 /** A statement without its semicolon, and the line on which it starts. */
 public final class Statement {
@@ -68,13 +67,6 @@ public final class Statement {
         .orElse(this);
   }
 
-  /** False only if it is sure that every FROM has nothing but VALUES and subqueries. */
-  boolean mayReadTable() {
-    int start = Definition.of(this).map(Definition::nameIndex).orElse(1);
-    return IntStream.range(start, tokens.size())
-        .anyMatch(i -> token(i).is("TABLE", "PLAN") || (token(i).is("FROM") && mayNameTable(i)));
-  }
-
   List<Token> tokens() {
     return tokens;
   }
@@ -107,18 +99,6 @@ public final class Statement {
       }
     }
     return true;
-  }
-
-  private boolean mayNameTable(int from) {
-    int i = from;
-    while (i < tokens.size() && !token(i).is(")", ";", "WHERE", "GROUP", "ORDER", "SELECT")) {
-      if (token(i).is("FROM", "JOIN", "APPLY", ",")
-          && !(token(i + 1).is("(") && token(i + 2).is("VALUES", "SELECT"))) {
-        return true;
-      }
-      i = (token(i).is("(") ? closingBracket(i) : i) + 1;
-    }
-    return false;
   }
 
   private Statement withBeforeName(Definition definition, String start) {

@@ -41,6 +41,8 @@ public record Step(
 
   /** Whether it writes nothing but the rows that are in its text. */
   public boolean writesOnlyLiterals() {
-    return statements.stream().noneMatch(Statement::mayReadTable);
+    return statements.stream()
+        .flatMap(statement -> statement.tokens().stream().skip(1))
+        .noneMatch(token -> token.is("FROM", "TABLE", "PLAN"));
   }
 }
