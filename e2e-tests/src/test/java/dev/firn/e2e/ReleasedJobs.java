@@ -125,7 +125,7 @@ final class ReleasedJobs {
     TableEnvironment sql = session(settings("totals"));
     Stream.of(declarations).forEach(sql::executeSql);
     return sql.executeSql(
-            "INSERT INTO totals SELECT kind, COUNT(*), CAST(SUM(id) AS DECIMAL(10, 2)) FROM events /*+ OPTIONS('streaming' = 'true', 'consumer-id' = 'totals', 'monitor-interval' = '20ms') */ WHERE id >= 0 GROUP BY kind")
+            "INSERT INTO totals SELECT kind, COUNT(*), CAST(SUM(id) AS DECIMAL(10, 2)) FROM events /*+ OPTIONS('streaming' = 'true', 'consumer-id' = 'totals', 'monitor-interval' = '20ms') */ WHERE id >= 0 GROUP BY kind, home")
         .getJobClient()
         .orElseThrow();
   }
@@ -169,12 +169,12 @@ final class ReleasedJobs {
               + "', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '"
               + ROWS
               + "')",
-          "CREATE TABLE events (id BIGINT, kind VARCHAR(5) NOT NULL)",
+          "CREATE TABLE events (id BIGINT, kind VARCHAR(5) NOT NULL, home ROW<city STRING NOT NULL>)",
           "CREATE TABLE accounts (id BIGINT PRIMARY KEY NOT ENFORCED, kind STRING)",
           "CREATE TABLE totals (kind VARCHAR(5) PRIMARY KEY NOT ENFORCED, n BIGINT, total DECIMAL(10, 2))",
           "CREATE TABLE reader (line STRING)",
           "CREATE TABLE changelog (line STRING)",
-          "INSERT INTO events SELECT id, 'a' FROM ids",
+          "INSERT INTO events SELECT id, 'a', ROW('Oslo') FROM ids",
           "INSERT INTO accounts SELECT id, 'old' FROM ids",
           "CALL sys.create_tag(table_name => 'db.accounts', name => 'before')",
           "INSERT INTO accounts SELECT id, 'new' FROM ids");

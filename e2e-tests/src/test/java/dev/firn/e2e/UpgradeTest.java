@@ -58,7 +58,7 @@ class UpgradeTest {
 
   @Test
   void aStreamGoesOnWithinAFile() throws Exception {
-    ReleasedJobs.batch("INSERT INTO events VALUES (0, 'a')");
+    ReleasedJobs.batch("INSERT INTO events VALUES (0, 'a', ROW('Oslo'))");
 
     runUntil(ReleasedJobs.reader(), () -> lines("reader").contains("+I 0 a"));
 
@@ -81,14 +81,17 @@ class UpgradeTest {
     assertThat(ReleasedJobs.READ).hasValueBetween(1, 2 * ROWS - 1);
   }
 
-  /** Flink's state holds the key as the VARCHAR(5) that the release's catalog showed. */
+  /** Flink's state holds the key in the types that the release's catalog showed. */
   @Test
-  void anAggregateInSqlKeepsItsStateWhenItsInputIsDeclaredAsItWas() throws Exception {
-    ReleasedJobs.batch("INSERT INTO events VALUES (0, 'a')");
+  void anAggregateInSqlKeepsItsStateWhenItsTablesAreDeclaredAsTheyWere() throws Exception {
+    ReleasedJobs.batch("INSERT INTO events VALUES (0, 'a', ROW('Oslo'))");
 
     runUntil(
         ReleasedJobs.totals(
-            "CREATE TEMPORARY TABLE events (id BIGINT, kind VARCHAR(5) NOT NULL) WITH ('connector' = 'firn', 'path' = '"
+            "CREATE TEMPORARY TABLE totals (kind VARCHAR(5) PRIMARY KEY NOT ENFORCED, n BIGINT, total DECIMAL(10, 2)) WITH ('connector' = 'firn', 'path' = '"
+                + table("totals")
+                + "')",
+            "CREATE TEMPORARY TABLE events (id BIGINT, kind VARCHAR(5) NOT NULL, home ROW<city STRING NOT NULL>) WITH ('connector' = 'firn', 'trust-nested-not-null' = 'true', 'path' = '"
                 + table("events")
                 + "')"),
         () -> !ApacheIceberg.rows(table("totals")).toString().contains(ROWS + ","));

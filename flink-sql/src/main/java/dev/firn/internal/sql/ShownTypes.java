@@ -1,6 +1,7 @@
 package dev.firn.internal.sql;
 
 import dev.firn.FirnException;
+import dev.firn.internal.metadata.TableProperties;
 import java.util.List;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
@@ -27,7 +28,11 @@ public final class ShownTypes {
   }
 
   /** A query is simplified before its source sees it, so the source cannot tell a safe one. */
-  static void checkReadable(ResolvedSchema declared) {
+  static void checkReadable(ResolvedSchema declared, TableProperties options) {
+    // A savepoint may hold rows of such a type, and Flink restores it with no other.
+    if (options.flag(SqlOptions.TRUST_NESTED_NOT_NULL, false)) {
+      return;
+    }
     for (Column column : declared.getColumns()) {
       LogicalType type = column.getDataType().getLogicalType();
       if (!(column instanceof Column.ComputedColumn) && hasNestedNotNull(type)) {

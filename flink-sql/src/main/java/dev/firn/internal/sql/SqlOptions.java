@@ -38,6 +38,7 @@ public final class SqlOptions {
   public static final String PROPERTY = "property.";
 
   static final String OVERWRITE_FILTER = "overwrite-filter";
+  static final String TRUST_NESTED_NOT_NULL = "trust-nested-not-null";
   static final ConfigOption<Integer> WRITE_PARALLELISM =
       ConfigOptions.key("write-parallelism").intType().noDefaultValue();
   static final ConfigOption<String> UID_SUFFIX =
@@ -131,6 +132,7 @@ public final class SqlOptions {
                 FactoryUtil.SOURCE_PARALLELISM.key(),
                 PARTITIONING,
                 OVERWRITE_FILTER,
+                TRUST_NESTED_NOT_NULL,
                 WRITE_PARALLELISM.key(),
                 UID_SUFFIX.key()))
         .flatMap(Set::stream)

@@ -37,7 +37,7 @@ public record SqlTable(
     Map<String, String> named,
     boolean inCatalog) {
   public DynamicTableSource source() {
-    ShownTypes.checkReadable(table().getResolvedSchema());
+    ShownTypes.checkReadable(table().getResolvedSchema(), new TableProperties(options()));
     Map<String, String> options = options();
     if (new TableProperties(options).flag(ReadOptions.STREAMING, false)) {
       Io.run(address, () -> ExpectedTables.await(address));
