@@ -2,29 +2,29 @@ package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.EqualityScope;
-import dev.firn.internal.commit.FileChanges;
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.data.WriteResources;
-import dev.firn.internal.data.WriteTarget;
-import dev.firn.internal.metadata.Layout;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.upsert.Change;
-import dev.firn.internal.upsert.PrimaryKey;
-import dev.firn.internal.upsert.UpsertWriter;
-import dev.firn.internal.vector.BoxedValues;
-import dev.firn.internal.vector.IntVector;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.data.upsert.Change;
+import dev.firn.internal.data.upsert.PrimaryKey;
+import dev.firn.internal.data.upsert.UpsertWriter;
+import dev.firn.internal.data.vector.BoxedValues;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.data.write.WriteTarget;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.EqualityScope;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -78,7 +78,7 @@ final class Accounts {
             () -> DataFileNames.next(table.metadata().uuid(), "test", 0),
             new WriteResources(() -> 32 << 20, path, 0))) {
       writer.write(rows, changes);
-      Flush files = Flush.merge(writer.finish());
+      WrittenFiles files = WrittenFiles.merge(writer.finish());
       CommitLoop.commit(
           table,
           attempt ->

@@ -3,8 +3,8 @@ package dev.firn.compaction;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Values;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Values;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.ByteSearch;
 import java.nio.file.Files;

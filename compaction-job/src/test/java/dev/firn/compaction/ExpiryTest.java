@@ -3,17 +3,17 @@ package dev.firn.compaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.expiry.Reachability;
-import dev.firn.internal.expiry.Retention;
-import dev.firn.internal.expiry.SnapshotExpiry;
-import dev.firn.internal.metadata.Layout;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.progress.ConsumerTags;
-import dev.firn.internal.progress.ReadStart;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.maintenance.expiry.Reachability;
+import dev.firn.internal.maintenance.expiry.Retention;
+import dev.firn.internal.maintenance.expiry.SnapshotExpiry;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.progress.ConsumerTags;
+import dev.firn.internal.table.progress.ReadStart;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.OvertakenTable;
 import dev.firn.testing.RetainedSnapshots;
@@ -90,7 +90,7 @@ class ExpiryTest {
         new Hours(path, "history.expire.max-ref-age-ms", "1", TableMetadata.MAX_SNAPSHOTS, "2")
             .fill(6, 1, 0);
     List<Long> ids = hours.snapshotIds();
-    dev.firn.internal.table.Table opened = TableAddress.of(path.toString()).open();
+    dev.firn.internal.table.load.Table opened = TableAddress.of(path.toString()).open();
     CommitLoop.commit(
         opened,
         attempt ->

@@ -2,15 +2,15 @@ package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.expiry.ExpiryPlan;
-import dev.firn.internal.expiry.Retention;
-import dev.firn.internal.metadata.History;
-import dev.firn.internal.metadata.Layout;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.partition.PartitionSpec;
+import dev.firn.internal.maintenance.expiry.ExpiryPlan;
+import dev.firn.internal.maintenance.expiry.Retention;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.metadata.History;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.partition.PartitionSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

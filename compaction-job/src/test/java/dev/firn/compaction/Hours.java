@@ -1,12 +1,12 @@
 package dev.firn.compaction;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.internal.json.Json;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.json.Json;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.IcebergDeletes;
 import dev.firn.testing.IcebergValues;

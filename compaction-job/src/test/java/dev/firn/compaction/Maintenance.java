@@ -2,15 +2,15 @@ package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.data.WriteResources;
-import dev.firn.internal.job.MaintenanceFlags;
-import dev.firn.internal.maintenance.Assignment;
-import dev.firn.internal.maintenance.InlineRewriters;
-import dev.firn.internal.maintenance.Outcome;
-import dev.firn.internal.maintenance.Reporter;
-import dev.firn.internal.maintenance.Rewriters;
-import dev.firn.internal.maintenance.Rounds;
-import dev.firn.internal.maintenance.Settings;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.maintenance.job.MaintenanceFlags;
+import dev.firn.internal.maintenance.run.Assignment;
+import dev.firn.internal.maintenance.run.InlineRewriters;
+import dev.firn.internal.maintenance.run.MaintenanceLoop;
+import dev.firn.internal.maintenance.run.Outcome;
+import dev.firn.internal.maintenance.run.Reporter;
+import dev.firn.internal.maintenance.run.Rewriters;
+import dev.firn.internal.maintenance.run.Settings;
 import dev.firn.testing.ApacheIceberg;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,7 +33,7 @@ final class Maintenance implements Rewriters {
   Duration ahead = Duration.ZERO;
   long budgetBytes = 64 << 20;
 
-  private final Rounds rounds;
+  private final MaintenanceLoop loop;
   private final InlineRewriters rewriters;
 
   Maintenance(Path table, String... flags) {
@@ -44,8 +44,8 @@ final class Maintenance implements Rewriters {
             settings.scope().catalog(),
             new WriteResources(
                 () -> budgetBytes, Path.of(System.getProperty("java.io.tmpdir")), 1 << 30));
-    rounds =
-        new Rounds(
+    loop =
+        new MaintenanceLoop(
             settings,
             this,
             new Reporter() {
@@ -77,12 +77,12 @@ final class Maintenance implements Rewriters {
   }
 
   List<String> failingRound() throws InterruptedException {
-    rounds.runRound();
+    loop.runRound();
     return warnings;
   }
 
   long total(String key) {
-    return rounds.totals().get(key);
+    return loop.totals().get(key);
   }
 
   /** Fails if a further single run commits anything. */

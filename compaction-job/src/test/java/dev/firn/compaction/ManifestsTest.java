@@ -3,7 +3,7 @@ package dev.firn.compaction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.schema.Micros;
+import dev.firn.internal.table.schema.Micros;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,13 +2,13 @@ package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.FileChanges;
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.job.MaintenanceFlags;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.storage.Locations;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.maintenance.job.MaintenanceFlags;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RetainedSnapshots;
 import java.io.IOException;
@@ -73,7 +73,7 @@ class OrphansTest {
 
   @Test
   void anAgeUnderADayAppliesOnlyToFilesThatFirnDidNotName() throws Exception {
-    dev.firn.internal.table.Table opened = TableAddress.of(path.toString()).open();
+    dev.firn.internal.table.load.Table opened = TableAddress.of(path.toString()).open();
     Set<Path> before = listMetadata();
     // The manifests of a commit that is under way while the cleanup runs.
     CommitLoop.commit(

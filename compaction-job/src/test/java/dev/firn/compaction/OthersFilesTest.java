@@ -2,7 +2,7 @@ package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.testing.ApacheIceberg;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,15 +2,15 @@ package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.partition.Transform;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.partition.Transform;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Type;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.IcebergValues;
 import dev.firn.testing.RandomTables;

@@ -3,6 +3,7 @@ package dev.firn.e2e;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -11,6 +12,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.firn.PublicApi;
 import dev.firn.testing.SharedData;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -74,6 +76,15 @@ class ArchitectureTest {
             "org.apache.flink.table.connector..",
             "org.apache.flink.table.factories..")
         .check(modules(List.of(module)));
+  }
+
+  @Test
+  void packagesHaveNoCycles() {
+    slices()
+        .matching("dev.firn.(**)")
+        .should()
+        .beFreeOfCycles()
+        .check(modules(Stream.concat(CONNECTOR.stream(), Stream.of("cli", "examples")).toList()));
   }
 
   @Test

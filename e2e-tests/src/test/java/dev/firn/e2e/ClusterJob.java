@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

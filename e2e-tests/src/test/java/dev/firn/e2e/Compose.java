@@ -1,7 +1,7 @@
 package dev.firn.e2e;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import dev.firn.testing.SharedData;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -7,7 +7,7 @@ import dev.firn.examples.AvroToLake;
 import dev.firn.examples.KafkaToLake;
 import dev.firn.internal.cli.Firn;
 import dev.firn.internal.demo.EmbeddedKafka;
-import dev.firn.internal.schema.Micros;
+import dev.firn.internal.table.schema.Micros;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;

@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.internal.demo.EmbeddedKafka;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import dev.firn.testing.SharedData;
 import java.io.File;
 import java.io.IOException;

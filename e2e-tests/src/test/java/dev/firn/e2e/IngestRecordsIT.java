@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.internal.cli.Firn;
-import dev.firn.internal.flink.Flags;
+import dev.firn.internal.flink.options.Flags;
 import dev.firn.internal.ingest.job.Ingest;
 import dev.firn.internal.ingest.job.IngestFlags;
-import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.schema.Bytes;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RunningJob;
 import dev.firn.testing.SharedCluster;

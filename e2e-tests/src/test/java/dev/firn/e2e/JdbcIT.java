@@ -3,8 +3,8 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.schema.SchemaJson;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.schema.SchemaJson;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import dev.firn.testing.SharedData;

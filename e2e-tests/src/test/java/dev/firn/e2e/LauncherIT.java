@@ -2,11 +2,11 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedData;
 import java.nio.file.Files;

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.compaction.CompactionJob;
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.job.MaintenanceFlags;
-import dev.firn.internal.job.MaintenanceGraph;
-import dev.firn.internal.maintenance.Reporter;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.maintenance.job.MaintenanceFlags;
+import dev.firn.internal.maintenance.job.MaintenanceGraph;
+import dev.firn.internal.maintenance.run.Reporter;
+import dev.firn.internal.table.load.TableAddress;
 import dev.firn.sink.FirnSink;
 import dev.firn.source.FirnSource;
 import dev.firn.table.FirnTable;

@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Map;

@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.table.Table;
+import dev.firn.internal.table.load.Table;
 import dev.firn.source.FirnSource;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.RunningJob;
@@ -169,7 +169,7 @@ class OutagesIT {
           .until(
               () ->
                   log.text()
-                      .contains("WARN dev.firn.internal.commit.Backoff - Retrying a read of"));
+                      .contains("WARN dev.firn.internal.table.retry.Backoff - Retrying a read of"));
     }
     Files.createSymbolicLink(link, folder);
     Lake.append(table, 2);

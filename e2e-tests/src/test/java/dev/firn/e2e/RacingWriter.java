@@ -3,11 +3,11 @@ package dev.firn.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.catalog.Update;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.Operation;
-import dev.firn.internal.table.CatalogFile;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.table.catalog.Update;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.Operation;
+import dev.firn.internal.table.load.CatalogFile;
+import dev.firn.internal.table.load.Table;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.InputStreamReader;

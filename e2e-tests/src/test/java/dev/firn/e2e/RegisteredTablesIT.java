@@ -2,15 +2,15 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.expiry.Reachability;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.metadata.TableMetadataJson;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.orphans.OrphanSearch;
-import dev.firn.internal.table.CatalogOptions;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.maintenance.expiry.Reachability;
+import dev.firn.internal.maintenance.orphans.OrphanSearch;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.CatalogOptions;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.metadata.TableMetadataJson;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RetainedSnapshots;
 import dev.firn.testing.SharedCluster;

@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.storage.Storage;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.ByteSearch;
 import dev.firn.testing.SharedCluster;

@@ -1,11 +1,11 @@
 package dev.firn.e2e;
 
-import dev.firn.internal.data.WriteResources;
-import dev.firn.internal.job.MaintenanceFlags;
-import dev.firn.internal.maintenance.InlineRewriters;
-import dev.firn.internal.maintenance.Reporter;
-import dev.firn.internal.maintenance.Rounds;
-import dev.firn.internal.maintenance.Settings;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.maintenance.job.MaintenanceFlags;
+import dev.firn.internal.maintenance.run.InlineRewriters;
+import dev.firn.internal.maintenance.run.MaintenanceLoop;
+import dev.firn.internal.maintenance.run.Reporter;
+import dev.firn.internal.maintenance.run.Settings;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
@@ -15,16 +15,16 @@ public final class SmallMaintenance {
   private SmallMaintenance() {}
 
   public static void main(String[] args) throws InterruptedException {
-    Rounds rounds = of(Path.of(args[0]), "--once");
-    rounds.runRound();
-    System.out.println(rounds.failures());
+    MaintenanceLoop loop = of(Path.of(args[0]), "--once");
+    loop.runRound();
+    System.out.println(loop.failures());
   }
 
-  static Rounds of(Path table, String... flags) {
+  static MaintenanceLoop of(Path table, String... flags) {
     Settings settings = MaintenanceFlags.parse(flags).settings(table.toString());
     WriteResources resources =
         new WriteResources(() -> 12 << 20, Path.of(System.getProperty("java.io.tmpdir")), 1 << 30);
-    return new Rounds(
+    return new MaintenanceLoop(
         settings,
         new InlineRewriters(settings.scope().catalog(), resources),
         new Reporter.Logging(),

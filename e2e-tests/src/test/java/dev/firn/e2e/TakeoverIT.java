@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.e2e.Load.Kind;
 import dev.firn.internal.demo.EmbeddedKafka;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedData;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.maintenance.Rounds;
+import dev.firn.internal.maintenance.run.MaintenanceLoop;
 import dev.firn.sink.FirnSink;
 import dev.firn.source.FirnSource;
 import dev.firn.table.FirnTable;
@@ -267,18 +267,18 @@ class UpsertModelIT {
 
   /** A round for each new version of the table, and two more at the end. */
   private Map<String, Long> maintain(AtomicBoolean ended) throws Exception {
-    Rounds rounds = SmallMaintenance.of(table, "--expire-older-than", "0s");
+    MaintenanceLoop loop = SmallMaintenance.of(table, "--expire-older-than", "0s");
     for (int last = 0; last < 2; last += ended.get() ? 1 : 0) {
       long seen = ApacheIceberg.load(table).currentSnapshot().snapshotId();
-      rounds.runRound();
-      assertThat(rounds.failures()).isEmpty();
+      loop.runRound();
+      assertThat(loop.failures()).isEmpty();
       await()
           .pollInterval(Duration.ofMillis(100))
           .until(
               () ->
                   ended.get() || ApacheIceberg.load(table).currentSnapshot().snapshotId() != seen);
     }
-    return rounds.totals();
+    return loop.totals();
   }
 
   private static Future<?> outcome(long checkpointId) {

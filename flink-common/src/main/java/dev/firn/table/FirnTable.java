@@ -2,10 +2,10 @@ package dev.firn.table;
 
 import dev.firn.FirnException;
 import dev.firn.PublicApi;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.progress.Completeness;
-import dev.firn.internal.storage.Locations;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.progress.Completeness;
+import dev.firn.internal.table.storage.Locations;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Instant;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.schema.Bytes;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RotatingTimeZone;

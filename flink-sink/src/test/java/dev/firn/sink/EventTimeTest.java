@@ -5,7 +5,7 @@ import static dev.firn.sink.Pipeline.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.schema.Micros;
+import dev.firn.internal.table.schema.Micros;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.FirnException;
-import dev.firn.internal.storage.Locations;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.FailOnce;

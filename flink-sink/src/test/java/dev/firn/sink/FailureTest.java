@@ -197,7 +197,7 @@ class FailureTest {
     start();
     job.send(0, 100);
     job.savepoint();
-    dev.firn.internal.metadata.Layout layout = job.table.open().metadata().layout();
+    dev.firn.internal.table.metadata.Layout layout = job.table.open().metadata().layout();
     FileUtils.deleteDirectory(job.path.toFile());
     ApacheIceberg.create(job.path, layout.schema(), layout.spec(), Map.of());
 

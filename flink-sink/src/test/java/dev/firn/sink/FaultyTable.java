@@ -1,14 +1,14 @@
 package dev.firn.sink;
 
-import dev.firn.internal.catalog.DirectoryCatalog;
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.storage.LocalStorage;
-import dev.firn.internal.storage.Locations;
-import dev.firn.internal.storage.OutputFile;
-import dev.firn.internal.storage.Storage;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.table.TableLoader;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.load.TableLoader;
+import dev.firn.internal.table.storage.Locations;
+import dev.firn.internal.table.storage.OutputFile;
+import dev.firn.internal.table.storage.Storage;
+import dev.firn.internal.table.storage.local.LocalStorage;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;

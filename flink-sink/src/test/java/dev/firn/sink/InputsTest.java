@@ -16,10 +16,10 @@ import static org.apache.flink.table.api.DataTypes.TIMESTAMP_LTZ;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.flink.types.FlinkTypes;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.FlinkValues;

@@ -3,11 +3,11 @@ package dev.firn.sink;
 import static dev.firn.sink.Pipeline.range;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.sink.MissingTable;
+import dev.firn.internal.flink.types.Declaration;
 import dev.firn.internal.sink.TableSink;
 import dev.firn.internal.sink.input.RowInput;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.sink.plan.MissingTable;
+import dev.firn.internal.table.load.TableAddress;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.io.IOException;

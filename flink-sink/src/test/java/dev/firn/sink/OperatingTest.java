@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.schema.Bytes;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;

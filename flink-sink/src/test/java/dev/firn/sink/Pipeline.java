@@ -3,13 +3,13 @@ package dev.firn.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.sink.SinkOptions;
+import dev.firn.internal.flink.types.Declaration;
+import dev.firn.internal.flink.types.FlinkTypes;
 import dev.firn.internal.sink.TableSink;
 import dev.firn.internal.sink.input.RowInput;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RunningJob;
 import dev.firn.testing.SharedCluster;

@@ -3,10 +3,10 @@ package dev.firn.sink;
 import static dev.firn.sink.Pipeline.range;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.data.UncommittedFiles;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.data.write.UncommittedFiles;
+import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
@@ -193,7 +193,7 @@ class RestoreTest {
     }
     assertThat(job.ids()).hasSize(20).containsAll(range(20, 30));
 
-    dev.firn.internal.table.Table table = job.table.open();
+    dev.firn.internal.table.load.Table table = job.table.open();
     UncommittedFiles uncommitted = UncommittedFiles.find(table);
     assertThat(SinkRegistry.list(table.metadata()))
         .hasSize(2)
@@ -238,7 +238,7 @@ class RestoreTest {
   @Test
   void aMissingPendingFileIsNamedAndTheTableStaysReadable() throws Exception {
     String savepoint = savepointWithPendingRows();
-    dev.firn.internal.table.Table table = job.table.open();
+    dev.firn.internal.table.load.Table table = job.table.open();
     String pending =
         UncommittedFiles.find(table).of(SinkRegistry.list(table.metadata()).get(0)).get(0);
     Files.move(Locations.toPath(pending), directory.resolve("aside"));

@@ -2,18 +2,18 @@ package dev.firn.source;
 
 import dev.firn.FirnException;
 import dev.firn.PublicApi;
-import dev.firn.internal.expression.Expression;
-import dev.firn.internal.expression.FilterParser;
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.read.RowQuery;
-import dev.firn.internal.scan.MetadataColumns;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.Projection;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.source.ReadOptions;
+import dev.firn.internal.data.read.RowQuery;
+import dev.firn.internal.flink.types.FlinkTypes;
 import dev.firn.internal.source.TableRead;
 import dev.firn.internal.source.TableSource;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.source.plan.ReadOptions;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.expression.FilterParser;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.scan.MetadataColumns;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.Projection;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.table.FirnTable;
 import java.time.Duration;
 import java.util.HashMap;
@@ -115,7 +115,7 @@ public final class FirnSource {
      * @throws FirnException if there is no such table, or anything asked of it is invalid
      */
     public Source<T, ?, ?> build() {
-      TableRead read = new ReadOptions(options).open(TableAddress.of(table.options()));
+      TableRead read = TableRead.open(TableAddress.of(table.options()), new ReadOptions(options));
       Schema schema = read.schema();
       Projection projection =
           columns == null ? Projection.of(schema.struct()) : project(columns, read);

@@ -2,10 +2,10 @@ package dev.firn.source;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.io.IOException;
@@ -105,7 +105,8 @@ class ResumeTest {
         .newDelete()
         .deleteFromRowFilter(Expressions.alwaysTrue())
         .set(
-            dev.firn.internal.metadata.Snapshot.TASK, dev.firn.internal.metadata.Snapshot.RETENTION)
+            dev.firn.internal.table.metadata.Snapshot.TASK,
+            dev.firn.internal.table.metadata.Snapshot.RETENTION)
         .commit();
     appendEach(2, 3);
 

@@ -2,13 +2,13 @@ package dev.firn.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
+import dev.firn.internal.flink.types.FlinkTypes;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.FailOnce;

@@ -1,6 +1,6 @@
 package dev.firn.source;
 
-import dev.firn.internal.flink.FlinkTypes;
+import dev.firn.internal.flink.types.FlinkTypes;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.io.IOException;

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.table.FirnTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.FailOnce;

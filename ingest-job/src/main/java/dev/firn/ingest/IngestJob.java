@@ -2,7 +2,7 @@ package dev.firn.ingest;
 
 import dev.firn.FirnException;
 import dev.firn.PublicApi;
-import dev.firn.internal.flink.Flags;
+import dev.firn.internal.flink.options.Flags;
 import dev.firn.internal.ingest.job.Ingest;
 import dev.firn.internal.ingest.job.IngestFlags;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;

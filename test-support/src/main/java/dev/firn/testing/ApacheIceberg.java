@@ -1,9 +1,9 @@
 package dev.firn.testing;
 
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.partition.PartitionSpecJson;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.SchemaJson;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.partition.PartitionSpecJson;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.SchemaJson;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

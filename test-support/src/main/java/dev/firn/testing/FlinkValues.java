@@ -2,11 +2,11 @@ package dev.firn.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Type;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.firn.testing;
 
-import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.schema.Bytes;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;

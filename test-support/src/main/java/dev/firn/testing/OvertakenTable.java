@@ -1,8 +1,8 @@
 package dev.firn.testing;
 
-import dev.firn.internal.catalog.Catalog;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.catalog.Catalog;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;

@@ -1,15 +1,15 @@
 package dev.firn.testing;
 
-import dev.firn.internal.partition.Transform;
-import dev.firn.internal.schema.Column;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.MapType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.Type;
-import dev.firn.internal.text.Tokens;
+import dev.firn.internal.table.partition.Transform;
+import dev.firn.internal.table.schema.Column;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.MapType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Type;
+import dev.firn.internal.table.text.Tokens;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,14 +1,14 @@
 package dev.firn.testing;
 
-import dev.firn.internal.partition.PartitionField;
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Column;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.table.partition.PartitionField;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.Column;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;

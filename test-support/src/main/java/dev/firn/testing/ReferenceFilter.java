@@ -2,8 +2,8 @@ package dev.firn.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.internal.expression.Expression;
-import dev.firn.internal.expression.Predicate;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.expression.Predicate;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;

@@ -2,7 +2,7 @@ package dev.firn.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.schema.Bytes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.firn.internal.benchmarks;
 
-import dev.firn.internal.catalog.DirectoryCatalog;
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.manifest.DataFile;
 import dev.firn.internal.sink.commit.FirnCheckpoints;
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,7 +96,7 @@ final class CommitBenchmark {
     Storage storage = requests.storage();
     FirnCheckpoints checkpoints =
         new FirnCheckpoints(
-            dev.firn.internal.table.Table.load(
+            dev.firn.internal.table.load.Table.load(
                     new DirectoryCatalog(storage, "file://" + warehouse),
                     TableName.of("a"),
                     storage)

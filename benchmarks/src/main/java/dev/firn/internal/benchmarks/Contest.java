@@ -3,7 +3,7 @@ package dev.firn.internal.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

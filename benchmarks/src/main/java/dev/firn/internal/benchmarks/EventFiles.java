@@ -1,12 +1,12 @@
 package dev.firn.internal.benchmarks;
 
-import dev.firn.internal.manifest.ColumnMetrics;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.partition.Partition;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Values;
+import dev.firn.internal.table.manifest.ColumnMetrics;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.partition.Partition;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Values;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;

@@ -1,6 +1,6 @@
 package dev.firn.internal.benchmarks;
 
-import dev.firn.internal.schema.Micros;
+import dev.firn.internal.table.schema.Micros;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;

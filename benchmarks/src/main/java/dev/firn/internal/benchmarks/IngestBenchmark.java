@@ -3,10 +3,10 @@ package dev.firn.internal.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.internal.flink.Flags;
+import dev.firn.internal.flink.options.Flags;
 import dev.firn.internal.ingest.job.Ingest;
 import dev.firn.internal.ingest.job.IngestFlags;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package dev.firn.internal.benchmarks;
 
 import com.sun.management.ThreadMXBean;
-import dev.firn.internal.expression.FilterParser;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.scan.Scan;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.expression.FilterParser;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.scan.Scan;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.firn.internal.benchmarks;
 
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.FileChanges;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.metadata.SnapshotRef;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,7 +24,7 @@ final class PlanTables {
 
   static void fill(Path directory, int files) throws IOException {
     Table forFirn = Events.SHAPE.createTable(of(directory, Connector.FIRN));
-    dev.firn.internal.table.Table firn = TableAddress.of(forFirn.location()).open();
+    dev.firn.internal.table.load.Table firn = TableAddress.of(forFirn.location()).open();
     Table iceberg = Events.SHAPE.createTable(of(directory, Connector.ICEBERG));
     EventFiles events = new EventFiles();
     for (int snapshot = 1; snapshot <= SNAPSHOTS; snapshot++) {

@@ -1,7 +1,7 @@
 package dev.firn.internal.benchmarks;
 
-import dev.firn.internal.storage.LocalStorage;
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.storage.Storage;
+import dev.firn.internal.table.storage.local.LocalStorage;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;

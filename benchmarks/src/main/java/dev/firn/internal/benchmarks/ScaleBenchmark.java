@@ -2,7 +2,7 @@ package dev.firn.internal.benchmarks;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.compaction.CompactionJob;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

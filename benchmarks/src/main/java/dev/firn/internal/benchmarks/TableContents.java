@@ -2,7 +2,7 @@ package dev.firn.internal.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.table.storage.Locations;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

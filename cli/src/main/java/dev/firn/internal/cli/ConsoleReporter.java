@@ -1,6 +1,6 @@
 package dev.firn.internal.cli;
 
-import dev.firn.internal.maintenance.Reporter;
+import dev.firn.internal.maintenance.run.Reporter;
 import java.io.PrintWriter;
 import java.util.Map;
 import java.util.UUID;

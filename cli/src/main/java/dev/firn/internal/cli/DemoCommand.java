@@ -1,7 +1,7 @@
 package dev.firn.internal.cli;
 
 import dev.firn.internal.demo.Demo;
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.table.storage.Locations;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,14 @@
 package dev.firn.internal.cli;
 
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.manifest.DeleteFile;
-import dev.firn.internal.manifest.ManifestFile;
-import dev.firn.internal.manifest.ManifestLists;
-import dev.firn.internal.manifest.ManifestReader;
-import dev.firn.internal.metadata.Layout;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.scan.SnapshotChoice;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.manifest.DeleteFile;
+import dev.firn.internal.table.manifest.ManifestFile;
+import dev.firn.internal.table.manifest.ManifestLists;
+import dev.firn.internal.table.manifest.ManifestReader;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.scan.SnapshotChoice;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Comparator;

@@ -2,7 +2,7 @@ package dev.firn.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.internal.flink.Flags;
+import dev.firn.internal.flink.options.Flags;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.List;

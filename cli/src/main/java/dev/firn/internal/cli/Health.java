@@ -1,15 +1,15 @@
 package dev.firn.internal.cli;
 
-import dev.firn.internal.compaction.CompactionPlanner;
-import dev.firn.internal.maintenance.Sizes;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.manifest.ManifestFile;
-import dev.firn.internal.manifest.ManifestLists;
-import dev.firn.internal.manifest.ManifestReader;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.partition.Partition;
-import dev.firn.internal.storage.Storage;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.maintenance.compaction.CompactionPlanner;
+import dev.firn.internal.maintenance.run.Sizes;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.manifest.ManifestFile;
+import dev.firn.internal.table.manifest.ManifestLists;
+import dev.firn.internal.table.manifest.ManifestReader;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.partition.Partition;
+import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,7 +1,7 @@
 package dev.firn.internal.cli;
 
-import dev.firn.internal.metadata.History;
-import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.table.metadata.History;
+import dev.firn.internal.table.metadata.Snapshot;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Instant;

@@ -1,11 +1,11 @@
 package dev.firn.internal.cli;
 
 import dev.firn.internal.demo.EmbeddedFlink;
-import dev.firn.internal.job.MaintenanceFlags;
-import dev.firn.internal.job.MaintenanceGraph;
-import dev.firn.internal.maintenance.Count;
-import dev.firn.internal.maintenance.DryRun;
-import dev.firn.internal.maintenance.Settings;
+import dev.firn.internal.maintenance.job.MaintenanceFlags;
+import dev.firn.internal.maintenance.job.MaintenanceGraph;
+import dev.firn.internal.maintenance.run.Count;
+import dev.firn.internal.maintenance.run.DryRun;
+import dev.firn.internal.maintenance.run.Settings;
 import java.io.PrintWriter;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;

@@ -1,9 +1,9 @@
 package dev.firn.internal.cli;
 
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.data.UncommittedFiles;
-import dev.firn.internal.progress.ConsumerTags;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.data.write.UncommittedFiles;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.progress.ConsumerTags;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.firn.internal.cli;
 
-import dev.firn.internal.flink.TableFlags;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.flink.options.TableFlags;
+import dev.firn.internal.table.load.TableAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.internal.demo.EmbeddedFlink;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.progress.SinkRegistry;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.net.URI;

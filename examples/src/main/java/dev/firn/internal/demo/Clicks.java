@@ -1,7 +1,7 @@
 package dev.firn.internal.demo;
 
 import dev.firn.FirnException;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

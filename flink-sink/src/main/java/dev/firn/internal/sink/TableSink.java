@@ -1,16 +1,18 @@
 package dev.firn.internal.sink;
 
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.flink.TableLineage;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.flink.runtime.TableLineage;
+import dev.firn.internal.flink.types.Declaration;
 import dev.firn.internal.sink.commit.CommitOperator;
 import dev.firn.internal.sink.commit.WriteResult;
 import dev.firn.internal.sink.input.Input;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.sink.plan.SinkPlan;
 import dev.firn.internal.sink.route.Router;
 import dev.firn.internal.sink.write.TableWriter;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.schema.Schema;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,14 +1,23 @@
 package dev.firn.internal.source;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.HeadReader;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.read.RowQuery;
-import dev.firn.internal.scan.MetadataColumns;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.table.TableLoader;
+import dev.firn.internal.data.read.RowQuery;
+import dev.firn.internal.flink.runtime.HeadReader;
+import dev.firn.internal.source.plan.EventTime;
+import dev.firn.internal.source.plan.RangeOptions;
+import dev.firn.internal.source.plan.ReadOptions;
+import dev.firn.internal.source.plan.ReadPlan;
+import dev.firn.internal.source.plan.ReadRange;
+import dev.firn.internal.source.plan.ReadSize;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.load.TableLoader;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.scan.MetadataColumns;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.Schema;
+import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.flink.table.types.logical.RowType;
@@ -24,7 +33,7 @@ public final class TableRead {
   private final ReadRange range;
   private final ReadOptions options;
 
-  TableRead(
+  private TableRead(
       TableLoader loader,
       TableMetadata table,
       Schema schema,
@@ -35,6 +44,20 @@ public final class TableRead {
     this.schema = schema;
     this.range = range;
     this.options = options;
+  }
+
+  /** Opens the table, and chooses the snapshots to read. */
+  public static TableRead open(TableAddress address, ReadOptions options) {
+    try {
+      TableLoader loader = options.loader(address);
+      Table table = loader.open().requireReadable();
+      options.checkCanKeepProgress(table);
+      TableMetadata version = table.metadata();
+      return new TableRead(
+          loader, version, options.schema(version), options.range(version), options);
+    } catch (IOException e) {
+      throw address.cannotOpen(e);
+    }
   }
 
   public TableMetadata table() {
@@ -89,7 +112,7 @@ public final class TableRead {
             options.truncatesTimes(),
             range.changelog() ? Long.MAX_VALUE : limit,
             range,
-            options.pacing(table),
+            options.settings(table),
             eventTime),
         table.location(),
         head().orElse(null));

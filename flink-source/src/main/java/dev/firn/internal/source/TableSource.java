@@ -1,10 +1,18 @@
 package dev.firn.internal.source;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.flink.HeadReader;
-import dev.firn.internal.flink.TableLineage;
-import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.flink.runtime.HeadReader;
+import dev.firn.internal.flink.runtime.TableLineage;
+import dev.firn.internal.source.enumerator.EnumeratorState;
+import dev.firn.internal.source.enumerator.SplitQueue;
+import dev.firn.internal.source.enumerator.TableEnumerator;
+import dev.firn.internal.source.plan.ReadPlan;
+import dev.firn.internal.source.plan.ReadSize;
+import dev.firn.internal.source.plan.RetryingStorage;
+import dev.firn.internal.source.reader.TableReader;
+import dev.firn.internal.source.split.Split;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.retry.Backoff;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -69,7 +77,7 @@ public final class TableSource
   /** Asked in batch mode: one reader for each split's worth of data, as far as Flink allows. */
   @Override
   public int inferParallelism(Context context) {
-    Backoff backoff = plan.pacing().backoff();
+    Backoff backoff = plan.settings().backoff();
     int most = context.getParallelismInferenceUpperBound();
     try {
       TableMetadata table = backoff.retry("loading " + plan.table(), plan.table()::open).metadata();
@@ -80,8 +88,8 @@ public final class TableSource
                   Math.max(
                       found.bytes(),
                       found.files()
-                          * Math.min(SplitQueue.OPEN_COST_BYTES, plan.pacing().splitBytes())))
-          .map(bytes -> (int) Math.min(most, 1 + (bytes - 1) / plan.pacing().splitBytes()))
+                          * Math.min(SplitQueue.OPEN_COST_BYTES, plan.settings().splitBytes())))
+          .map(bytes -> (int) Math.min(most, 1 + (bytes - 1) / plan.settings().splitBytes()))
           .map(readers -> Math.max(1, readers))
           .orElse(most);
     } catch (IOException e) {
@@ -97,7 +105,7 @@ public final class TableSource
   @Override
   public SplitEnumerator<Split, EnumeratorState> createEnumerator(
       SplitEnumeratorContext<Split> context) {
-    return restoreEnumerator(context, EnumeratorState.fresh(plan, plan.pacing().resetId()));
+    return restoreEnumerator(context, EnumeratorState.fresh(plan, plan.settings().resetId()));
   }
 
   @Override

@@ -1,13 +1,13 @@
 package dev.firn.internal.sql;
 
-import dev.firn.internal.expression.Expression;
-import dev.firn.internal.expression.Expression.Constant;
-import dev.firn.internal.expression.Predicate;
-import dev.firn.internal.expression.Predicate.Operator;
-import dev.firn.internal.schema.Column;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.expression.Expression.Constant;
+import dev.firn.internal.table.expression.Predicate;
+import dev.firn.internal.table.expression.Predicate.Operator;
+import dev.firn.internal.table.schema.Column;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;

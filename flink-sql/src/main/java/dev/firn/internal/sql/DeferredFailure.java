@@ -1,7 +1,7 @@
 package dev.firn.internal.sql;
 
 import dev.firn.FirnException;
-import dev.firn.internal.text.Secrets;
+import dev.firn.internal.table.text.Secrets;
 import java.util.Map;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DynamicTableSink;

@@ -1,6 +1,6 @@
 package dev.firn.internal.sql;
 
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

@@ -1,11 +1,11 @@
 package dev.firn.internal.sql;
 
-import dev.firn.internal.expression.Expression;
-import dev.firn.internal.expression.Expression.Constant;
-import dev.firn.internal.expression.Predicate;
-import dev.firn.internal.expression.Predicate.Operator;
-import dev.firn.internal.schema.Column;
-import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.expression.Expression.Constant;
+import dev.firn.internal.table.expression.Predicate;
+import dev.firn.internal.table.expression.Predicate.Operator;
+import dev.firn.internal.table.schema.Column;
+import dev.firn.internal.table.schema.PrimitiveType;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.firn.internal.sql;
 
 import dev.firn.internal.sql.planner.PlanChecks;
-import dev.firn.internal.table.CatalogOptions;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.text.Secrets;
-import dev.firn.internal.text.Tokens;
+import dev.firn.internal.table.load.CatalogOptions;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.text.Secrets;
+import dev.firn.internal.table.text.Tokens;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -1,12 +1,12 @@
 package dev.firn.internal.sql;
 
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.sink.MissingTable;
-import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.flink.types.Declaration;
 import dev.firn.internal.sink.input.RowDataInput;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.sink.plan.MissingTable;
+import dev.firn.internal.sink.plan.SinkPlan;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.schema.Schema;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

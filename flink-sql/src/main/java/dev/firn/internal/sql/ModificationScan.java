@@ -1,7 +1,7 @@
 package dev.firn.internal.sql;
 
 import dev.firn.FirnException;
-import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.table.metadata.TableMetadata;
 import java.util.Optional;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
 

@@ -1,7 +1,7 @@
 package dev.firn.internal.sql;
 
 import dev.firn.FirnException;
-import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.table.config.TableProperties;
 import java.util.List;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;

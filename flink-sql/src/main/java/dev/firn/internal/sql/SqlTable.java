@@ -1,17 +1,17 @@
 package dev.firn.internal.sql;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.flink.KnownProperties;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.source.ReadOptions;
+import dev.firn.internal.flink.options.KnownProperties;
+import dev.firn.internal.flink.types.Declaration;
+import dev.firn.internal.flink.types.FlinkTypes;
+import dev.firn.internal.sink.plan.SinkOptions;
 import dev.firn.internal.source.TableRead;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.source.plan.ReadOptions;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.schema.Schema;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +43,8 @@ public record SqlTable(
       Io.run(address, () -> ExpectedTables.await(address));
     }
     TableRead read =
-        new ReadOptions(SqlOptions.select(options, ReadOptions.names()::contains)).open(address);
+        TableRead.open(
+            address, new ReadOptions(SqlOptions.select(options, ReadOptions.names()::contains)));
     Declaration declared = declaration();
     return new SqlSource(
         read,

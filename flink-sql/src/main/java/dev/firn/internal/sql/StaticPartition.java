@@ -3,11 +3,11 @@ package dev.firn.internal.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.ValueText;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.ValueText;
 import java.math.BigDecimal;
 import java.time.ZoneId;
 import java.util.HashMap;

@@ -3,12 +3,12 @@ package dev.firn.internal.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.ByteSearch;
 import dev.firn.testing.IcebergDeletes;

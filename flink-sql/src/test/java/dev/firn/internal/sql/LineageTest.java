@@ -2,7 +2,7 @@ package dev.firn.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.flink.TableLineage;
+import dev.firn.internal.flink.runtime.TableLineage;
 import dev.firn.sink.FirnSink;
 import dev.firn.source.FirnSource;
 import dev.firn.table.FirnTable;

@@ -2,12 +2,12 @@ package dev.firn.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.flink.KnownProperties;
-import dev.firn.internal.s3.S3Settings;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.source.ReadOptions;
-import dev.firn.internal.table.CatalogOptions;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.flink.options.KnownProperties;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.source.plan.ReadOptions;
+import dev.firn.internal.table.load.CatalogOptions;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.storage.s3.S3Settings;
 import dev.firn.testing.SharedData;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package dev.firn.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.table.storage.Locations;
 import java.nio.file.Files;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.iceberg.AppendFiles;

@@ -3,7 +3,7 @@ package dev.firn.internal.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.schema.Bytes;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.math.BigDecimal;

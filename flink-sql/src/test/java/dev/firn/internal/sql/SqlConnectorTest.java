@@ -3,11 +3,11 @@ package dev.firn.internal.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.math.BigDecimal;

@@ -2,11 +2,11 @@ package dev.firn.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.nio.file.Path;

@@ -1,11 +1,12 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.commit.RetryPolicy;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.sink.plan.CommitSettings;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.retry.RetryPolicy;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +46,7 @@ public final class FirnCheckpoints {
             first.spec().specId(),
             0,
             checkpointId,
-            new Flush(files, List.of()),
+            new WrittenFiles(files, List.of()),
             new EventTimes(
                 files.stream().mapToLong(DataFile::recordCount).sum(),
                 watermark,

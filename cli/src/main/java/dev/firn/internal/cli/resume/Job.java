@@ -4,7 +4,7 @@ import dev.firn.internal.cli.script.Fingerprints;
 import dev.firn.internal.cli.script.Step;
 import dev.firn.internal.sink.commit.JobIdentity;
 import dev.firn.internal.sink.statement.StatementSink;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.firn.internal.cli.resume;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.FirnException;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -4,7 +4,7 @@ import dev.firn.FirnException;
 import dev.firn.internal.cli.script.SqlScript;
 import dev.firn.internal.cli.script.Statement;
 import dev.firn.internal.cli.script.Step;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.firn.internal.cli.resume;
 import dev.firn.FirnException;
 import dev.firn.internal.cli.script.Fingerprints;
 import dev.firn.internal.cli.script.Step;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;

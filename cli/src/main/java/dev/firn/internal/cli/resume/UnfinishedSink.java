@@ -1,13 +1,13 @@
 package dev.firn.internal.cli.resume;
 
-import dev.firn.internal.data.UncommittedFiles;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.data.write.UncommittedFiles;
 import dev.firn.internal.sink.TableSink;
 import dev.firn.internal.sink.commit.JobIdentity;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.SinkRegistry;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

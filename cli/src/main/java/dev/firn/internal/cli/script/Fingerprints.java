@@ -2,8 +2,8 @@ package dev.firn.internal.cli.script;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.text.Secrets;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.table.text.Secrets;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.List;

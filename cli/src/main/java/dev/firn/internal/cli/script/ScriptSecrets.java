@@ -1,6 +1,6 @@
 package dev.firn.internal.cli.script;
 
-import dev.firn.internal.text.Secrets;
+import dev.firn.internal.table.text.Secrets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.storage.BytesFile;
-import dev.firn.internal.storage.FileInfo;
-import dev.firn.internal.storage.InputFile;
-import dev.firn.internal.storage.Locations;
-import dev.firn.internal.storage.OutputFile;
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.storage.BytesFile;
+import dev.firn.internal.table.storage.FileInfo;
+import dev.firn.internal.table.storage.InputFile;
+import dev.firn.internal.table.storage.Locations;
+import dev.firn.internal.table.storage.OutputFile;
+import dev.firn.internal.table.storage.Storage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;

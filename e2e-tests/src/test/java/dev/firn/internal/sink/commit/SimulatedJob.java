@@ -1,13 +1,14 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.RetryPolicy;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.sink.plan.CommitSettings;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.retry.RetryPolicy;
+import dev.firn.internal.table.schema.Bytes;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -173,7 +174,7 @@ final class SimulatedJob {
               0,
               0,
               lastCheckpointId + 1,
-              new Flush(List.of(file), List.of()),
+              new WrittenFiles(List.of(file), List.of()),
               EventTimes.NONE,
               Map.of()));
     }

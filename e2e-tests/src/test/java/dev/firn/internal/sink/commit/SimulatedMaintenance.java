@@ -1,35 +1,35 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.FirnException;
-import dev.firn.internal.catalog.CommitUnknownException;
-import dev.firn.internal.clustering.ManifestClustering;
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.FileChanges;
-import dev.firn.internal.commit.ManifestEdit;
-import dev.firn.internal.commit.ManifestSeries;
-import dev.firn.internal.commit.Operation;
-import dev.firn.internal.commit.RetryPolicy;
-import dev.firn.internal.compaction.CompactionPlanner;
-import dev.firn.internal.compaction.DeadDeletes;
-import dev.firn.internal.compaction.FileGroup;
-import dev.firn.internal.compaction.GroupRewriter;
-import dev.firn.internal.compaction.Rewrite;
-import dev.firn.internal.compaction.Rewrites;
-import dev.firn.internal.compaction.UnreadableInputException;
-import dev.firn.internal.conversion.Backlog;
-import dev.firn.internal.expiry.PartitionRetention;
-import dev.firn.internal.expiry.Reachability;
-import dev.firn.internal.expiry.Retention;
-import dev.firn.internal.expiry.SnapshotExpiry;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.manifest.DeleteFile;
-import dev.firn.internal.manifest.ManifestEntry;
-import dev.firn.internal.manifest.ManifestKind;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.orphans.OrphanSearch;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.maintenance.clustering.ManifestClustering;
+import dev.firn.internal.maintenance.compaction.CompactionPlanner;
+import dev.firn.internal.maintenance.compaction.DeadDeletes;
+import dev.firn.internal.maintenance.compaction.FileGroup;
+import dev.firn.internal.maintenance.compaction.GroupRewriter;
+import dev.firn.internal.maintenance.compaction.Rewrite;
+import dev.firn.internal.maintenance.compaction.Rewrites;
+import dev.firn.internal.maintenance.compaction.UnreadableInputException;
+import dev.firn.internal.maintenance.conversion.ConversionPlan;
+import dev.firn.internal.maintenance.expiry.PartitionRetention;
+import dev.firn.internal.maintenance.expiry.Reachability;
+import dev.firn.internal.maintenance.expiry.Retention;
+import dev.firn.internal.maintenance.expiry.SnapshotExpiry;
+import dev.firn.internal.maintenance.orphans.OrphanSearch;
+import dev.firn.internal.table.catalog.CommitUnknownException;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.commit.ManifestEdit;
+import dev.firn.internal.table.commit.ManifestSeries;
+import dev.firn.internal.table.commit.Operation;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.manifest.DeleteFile;
+import dev.firn.internal.table.manifest.ManifestEntry;
+import dev.firn.internal.table.manifest.ManifestKind;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.retry.Backoff;
+import dev.firn.internal.table.retry.RetryPolicy;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -109,7 +109,7 @@ final class SimulatedMaintenance {
             table,
             new CompactionPlanner.Options(true, false),
             file -> true,
-            Backlog.of(table, Long.MAX_VALUE).cheaperToRewrite(),
+            ConversionPlan.of(table, Long.MAX_VALUE).cheaperToRewrite(),
             Instant.now())) {
       try {
         List<DataFile> outputs =

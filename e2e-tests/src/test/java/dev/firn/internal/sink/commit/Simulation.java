@@ -1,14 +1,14 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.catalog.DirectoryCatalog;
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.metadata.Layout;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.storage.Locations;
-import dev.firn.internal.storage.Storage;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.storage.Locations;
+import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

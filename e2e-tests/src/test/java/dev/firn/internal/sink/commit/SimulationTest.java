@@ -3,8 +3,8 @@ package dev.firn.internal.sink.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -26,8 +26,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class SimulationTest {
   private static final int DEFAULT_SEEDS = 300;
   private static final String SINK = "flink-sink/src/main/java/dev/firn/internal/sink/commit/";
-  private static final String FORMAT = "table-format/src/main/java/dev/firn/internal/";
-  private static final String JOB = "compaction-job/src/main/java/dev/firn/internal/";
+  private static final String FORMAT = "table-format/src/main/java/dev/firn/internal/table/";
+  private static final String JOB = "compaction-job/src/main/java/dev/firn/internal/maintenance/";
   private static final String CHECK =
       "ProgressCheck\\.countCommitted\\(attempt\\.result\\(\\), known\\)";
 

@@ -2,28 +2,29 @@ package dev.firn.internal.sink.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.commit.RetryPolicy;
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.data.PartitionedWriter;
-import dev.firn.internal.data.WriteTarget;
-import dev.firn.internal.job.MaintenanceFlags;
-import dev.firn.internal.maintenance.InlineRewriters;
-import dev.firn.internal.maintenance.Reporter;
-import dev.firn.internal.maintenance.Rounds;
-import dev.firn.internal.metadata.Layout;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.metadata.TableMetadataJson;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.vector.BoxedValues;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.data.vector.BoxedValues;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.PartitionedWriter;
+import dev.firn.internal.data.write.WriteTarget;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.maintenance.job.MaintenanceFlags;
+import dev.firn.internal.maintenance.run.InlineRewriters;
+import dev.firn.internal.maintenance.run.MaintenanceLoop;
+import dev.firn.internal.maintenance.run.Reporter;
+import dev.firn.internal.sink.plan.CommitSettings;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.metadata.TableMetadataJson;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.retry.RetryPolicy;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -103,8 +104,8 @@ class SoakIT {
             "owner",
             "operator");
     committer.start();
-    Rounds rounds =
-        new Rounds(
+    MaintenanceLoop loop =
+        new MaintenanceLoop(
             MaintenanceFlags.parse("--drop-partitions-older-than", "4h").settings(path.toString()),
             new InlineRewriters(TableAddress.of(path.toString()).catalog(), Model.RESOURCES),
             new Reporter.Logging(),
@@ -113,11 +114,11 @@ class SoakIT {
 
     List<Figures> windows = new ArrayList<>();
     for (int first = 1; first <= COMMITS; first += WINDOW) {
-      windows.add(runWindow(first, table, committer, rounds));
+      windows.add(runWindow(first, table, committer, loop));
       System.out.println("Soak: " + windows.get(windows.size() - 1));
     }
 
-    double rewrites = (double) rounds.totals().get("addedRecords") / COMMITS / ROWS_PER_COMMIT;
+    double rewrites = (double) loop.totals().get("addedRecords") / COMMITS / ROWS_PER_COMMIT;
     System.out.println("Soak: rows were rewritten " + rewrites + " times");
 
     assertThat(rewrites).isBetween(1.0, 4.0);
@@ -143,7 +144,7 @@ class SoakIT {
     return windows.stream().mapToLong(figure).max().orElseThrow();
   }
 
-  private Figures runWindow(int first, Table table, TableCommitter committer, Rounds rounds)
+  private Figures runWindow(int first, Table table, TableCommitter committer, MaintenanceLoop loop)
       throws Exception {
     long commitNanos = 0;
     long roundNanos = 0;
@@ -168,8 +169,8 @@ class SoakIT {
                       .summary()
                       .get("total-data-files")));
       if (commit % COMMITS_PER_ROUND == 0) {
-        rounds.runRound();
-        assertThat(rounds.failures()).isEmpty();
+        loop.runRound();
+        assertThat(loop.failures()).isEmpty();
         roundNanos += System.nanoTime() - committed;
       }
     }
@@ -210,7 +211,7 @@ class SoakIT {
             Model.RESOURCES)) {
       writer.write(batch);
       return new WriteResult(
-          uuid, 0, 0, 0, commit, Flush.merge(writer.finish()), EventTimes.NONE, Map.of());
+          uuid, 0, 0, 0, commit, WrittenFiles.merge(writer.finish()), EventTimes.NONE, Map.of());
     }
   }
 }

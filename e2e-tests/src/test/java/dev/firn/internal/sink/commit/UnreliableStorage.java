@@ -1,10 +1,10 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.storage.FileInfo;
-import dev.firn.internal.storage.InputFile;
-import dev.firn.internal.storage.OutputFile;
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.retry.Backoff;
+import dev.firn.internal.table.storage.FileInfo;
+import dev.firn.internal.table.storage.InputFile;
+import dev.firn.internal.table.storage.OutputFile;
+import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

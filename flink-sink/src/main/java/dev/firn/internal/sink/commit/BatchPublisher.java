@@ -1,18 +1,18 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.commit.Attempt;
-import dev.firn.internal.commit.EqualityScope;
-import dev.firn.internal.commit.FileChanges;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.Completeness;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.progress.Stamp;
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.commit.EqualityScope;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.Completeness;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.Stamp;
+import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -29,15 +29,15 @@ final class BatchPublisher {
   private final SinkId sink;
   private final String runId;
   private final Map<String, String> snapshotProperties;
-  private final Rider rider;
+  private final CommitHook hook;
 
   BatchPublisher(
       Storage storage,
       SinkId sink,
       String runId,
       Map<String, String> snapshotProperties,
-      Rider rider) {
-    this.rider = rider;
+      CommitHook hook) {
+    this.hook = hook;
     this.storage = storage;
     this.sink = sink;
     this.runId = runId;
@@ -73,15 +73,15 @@ final class BatchPublisher {
       Completeness.leastWatermark(base, sink, watermark)
           .ifPresent(least -> summary.put(Completeness.SUMMARY_KEY, least.toString()));
     }
-    summary.putAll(rider.summary(recordedAs));
+    summary.putAll(hook.summary(recordedAs));
     Snapshot snapshot = addSnapshot(attempt, last, summary);
-    rider.record(attempt, snapshot, recordedAs);
+    hook.record(attempt, snapshot, recordedAs);
     attempt.add(new SinkProgress(recordedAs, Stamp.of(snapshot), watermark, runs).toUpdate(sink));
   }
 
   private Snapshot addSnapshot(
       Attempt attempt, List<WriteResult> results, Map<String, String> summary) throws IOException {
-    Flush files = WriteResult.files(results);
+    WrittenFiles files = WriteResult.files(results);
     return attempt.addSnapshot(
         sink.branch(),
         FileChanges.adding(

@@ -1,8 +1,8 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.manifest.DeleteFile;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.manifest.DeleteFile;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -89,7 +89,7 @@ final class CommitMetrics {
     successful.inc(added.size());
     alreadyCommitted.inc(results - added.size());
     lateRecords.inc(EventTimes.of(added).lateRows());
-    Flush committed = PendingBatch.files(published);
+    WrittenFiles committed = PendingBatch.files(published);
     for (DeleteFile deletes : committed.deleteFiles()) {
       deleteFiles.inc();
       deleteRecords.inc(deletes.file().recordCount());

@@ -1,10 +1,10 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.flink.Serializers;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.progress.SinkProgress;
+import dev.firn.internal.flink.state.Serializers;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SinkProgress;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;

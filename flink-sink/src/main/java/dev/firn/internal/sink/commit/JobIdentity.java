@@ -1,6 +1,6 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.table.progress.SinkRegistry;
 import java.util.Optional;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;

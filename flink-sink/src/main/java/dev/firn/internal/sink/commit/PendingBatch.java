@@ -2,9 +2,9 @@ package dev.firn.internal.sink.commit;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.flink.Serializers;
-import dev.firn.internal.progress.BatchId;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.flink.state.Serializers;
+import dev.firn.internal.table.progress.BatchId;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -33,7 +33,7 @@ record PendingBatch(
     return batches.stream().flatMap(batch -> batch.results.stream()).toList();
   }
 
-  static Flush files(List<PendingBatch> batches) {
+  static WrittenFiles files(List<PendingBatch> batches) {
     return WriteResult.files(results(batches));
   }
 

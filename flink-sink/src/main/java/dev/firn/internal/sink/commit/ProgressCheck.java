@@ -1,11 +1,12 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.FirnException;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.Rollbacks;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.progress.SinkRegistry;
+import dev.firn.internal.sink.plan.CommitSettings;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.Rollbacks;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.SinkRegistry;
 import java.util.Optional;
 
 /**

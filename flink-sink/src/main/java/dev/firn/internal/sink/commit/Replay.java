@@ -1,15 +1,15 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.expression.Expression;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.Rollbacks;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.scan.FileListing;
-import dev.firn.internal.scan.Scan;
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.Rollbacks;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.scan.FileListing;
+import dev.firn.internal.table.scan.Scan;
+import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Attempt;
-import dev.firn.internal.metadata.RetypedColumns;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.schema.Column;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.metadata.RetypedColumns;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.schema.Column;
+import dev.firn.internal.table.schema.Schema;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -1,7 +1,7 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.FirnException;
-import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.table.metadata.TableMetadata;
 
 /** The sink's state does not fit its table, so that going on would lose or duplicate rows. */
 final class StateMismatchException extends FirnException {

@@ -1,10 +1,10 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.sink.SinkPlan;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.sink.plan.SinkPlan;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.SinkRegistry;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.flink.metrics.MetricGroup;
@@ -12,7 +12,7 @@ import org.apache.flink.metrics.MetricGroup;
 /**
  * The sink's committer for a job that keeps nothing in checkpoints, and reads again whatever its
  * table lacks. It takes over from the last run of the same sink, and need not wait for a checkpoint
- * to complete. Its {@link Rider} has to rule out gaps and repeats.
+ * to complete. Its {@link CommitHook} has to rule out gaps and repeats.
  */
 public final class StatelessCommitter implements AutoCloseable {
   private final boolean countsLateRows;
@@ -23,7 +23,7 @@ public final class StatelessCommitter implements AutoCloseable {
       Table table,
       SinkPlan plan,
       SinkRegistry.Registration sink,
-      Rider rider,
+      CommitHook hook,
       MetricGroup group,
       Consumer<Throwable> onFailure) {
     countsLateRows = plan.watermarks().isOn();
@@ -38,7 +38,7 @@ public final class StatelessCommitter implements AutoCloseable {
             new CommitterState(sink.sink(), plan.tableUuid(), last, List.of()),
             sink.ownerId(),
             sink.operatorId(),
-            rider);
+            hook);
     metrics.watchPending(() -> committer.state().pending());
     commits =
         new CommitThread(

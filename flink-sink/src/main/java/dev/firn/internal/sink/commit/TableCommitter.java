@@ -3,18 +3,19 @@ package dev.firn.internal.sink.commit;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Attempt;
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.Operation;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.Completeness;
-import dev.firn.internal.progress.Rollbacks;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.sink.WatermarkRule;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.sink.plan.CommitSettings;
+import dev.firn.internal.sink.plan.WatermarkRule;
+import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.Operation;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.Completeness;
+import dev.firn.internal.table.progress.Rollbacks;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.retry.Backoff;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +43,7 @@ final class TableCommitter {
   private final SinkRegistry.Registration registration;
   private final String runId = UUID.randomUUID().toString();
   private final BatchPublisher publisher;
-  private final Rider rider;
+  private final CommitHook hook;
   private final Heartbeat heartbeat;
   private final List<WriteResult> received = new ArrayList<>();
 
@@ -66,7 +67,7 @@ final class TableCommitter {
       CommitterState state,
       String ownerId,
       String operatorId) {
-    this(table, settings, metrics, state, ownerId, operatorId, new Rider() {});
+    this(table, settings, metrics, state, ownerId, operatorId, new CommitHook() {});
   }
 
   TableCommitter(
@@ -76,8 +77,8 @@ final class TableCommitter {
       CommitterState state,
       String ownerId,
       String operatorId,
-      Rider rider) {
-    this.rider = rider;
+      CommitHook hook) {
+    this.hook = hook;
     this.table = table;
     this.settings = settings;
     this.metrics = metrics;
@@ -85,7 +86,7 @@ final class TableCommitter {
     registration = new SinkRegistry.Registration(state.sink(), ownerId, operatorId);
     publisher =
         new BatchPublisher(
-            table.storage(), state.sink(), runId, settings.snapshotProperties(), rider);
+            table.storage(), state.sink(), runId, settings.snapshotProperties(), hook);
     markAtStart =
         Completeness.read(table.metadata(), settings.branch())
             .map(Completeness::watermark)
@@ -180,7 +181,7 @@ final class TableCommitter {
         state = state.afterCommitting(due.size());
       }
       if (!due.isEmpty()) {
-        rider.committed(due.get(due.size() - 1).id());
+        hook.committed(due.get(due.size() - 1).id());
       }
     }
   }
@@ -254,7 +255,7 @@ final class TableCommitter {
               attempt -> {
                 published = List.of();
                 base.set(attempt.base());
-                rider.check(attempt.base());
+                hook.check(attempt.base());
                 batches.prepare(attempt);
                 updateRegistry(attempt, last);
               });

@@ -1,8 +1,8 @@
 package dev.firn.internal.sink.commit;
 
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.flink.FileTaskCodec;
-import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.flink.state.FileTaskCodec;
+import dev.firn.internal.flink.state.Serializers;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -26,7 +26,7 @@ public record WriteResult(
     int specId,
     int writer,
     long flushId,
-    Flush files,
+    WrittenFiles files,
     EventTimes eventTimes,
     Map<String, Long> counters) {
   public static final SimpleVersionedSerializer<WriteResult> SERIALIZER =
@@ -50,8 +50,8 @@ public record WriteResult(
     return new WriteResult(tableUuid, schemaId, specId, writer, flushId, files, times, counters);
   }
 
-  static Flush files(List<WriteResult> results) {
-    return Flush.merge(results.stream().map(WriteResult::files).toList());
+  static WrittenFiles files(List<WriteResult> results) {
+    return WrittenFiles.merge(results.stream().map(WriteResult::files).toList());
   }
 
   public static void write(DataOutput out, WriteResult result) throws IOException {

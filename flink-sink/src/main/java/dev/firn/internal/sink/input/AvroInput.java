@@ -1,16 +1,16 @@
 package dev.firn.internal.sink.input;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.MapType;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.Type;
-import dev.firn.internal.schema.ValueText;
-import dev.firn.internal.schema.Values;
+import dev.firn.internal.flink.types.FlinkTypes;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.MapType;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Type;
+import dev.firn.internal.table.schema.ValueText;
+import dev.firn.internal.table.schema.Values;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Collection;

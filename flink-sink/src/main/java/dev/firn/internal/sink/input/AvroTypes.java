@@ -1,12 +1,12 @@
 package dev.firn.internal.sink.input;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.MapType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.MapType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Type;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

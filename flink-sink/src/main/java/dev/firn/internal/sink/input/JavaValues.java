@@ -1,9 +1,9 @@
 package dev.firn.internal.sink.input;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.Type;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;

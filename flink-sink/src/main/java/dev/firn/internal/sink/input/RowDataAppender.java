@@ -1,9 +1,9 @@
 package dev.firn.internal.sink.input;
 
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.vector.ColumnVector;
+import dev.firn.internal.data.vector.ColumnVector;
+import dev.firn.internal.flink.types.FlinkTypes;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.firn.internal.sink.input;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.FlinkTypes;
+import dev.firn.internal.flink.types.FlinkTypes;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,11 +1,11 @@
 package dev.firn.internal.sink.input;
 
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.MapType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
+import dev.firn.internal.flink.types.FlinkTypes;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.MapType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,12 +1,12 @@
 package dev.firn.internal.sink.input;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.sink.plan.WriterLimits;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Type;
 
 /** Measures the parts of rows that have no fixed size, before they are copied. */
 public final class RowSize {
-  public static final String OPTION = "max-row-size";
 
   private final long limitBytes;
   private long bytes;
@@ -46,7 +46,7 @@ public final class RowSize {
               + "' brings it to at least "
               + (bytes + valueBytes)
               + " bytes, and the sink option '"
-              + OPTION
+              + WriterLimits.MAX_ROW_SIZE
               + "' allows "
               + limitBytes);
     }

@@ -1,14 +1,14 @@
 package dev.firn.internal.sink.input;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.sink.SinkPlan;
-import dev.firn.internal.sink.WatermarkRule;
-import dev.firn.internal.upsert.Change;
-import dev.firn.internal.vector.IntVector;
-import dev.firn.internal.vector.LongVector;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.data.upsert.Change;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.LongVector;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.sink.plan.SinkPlan;
+import dev.firn.internal.sink.plan.WatermarkRule;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import java.util.function.Consumer;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;

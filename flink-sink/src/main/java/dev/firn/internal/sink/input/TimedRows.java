@@ -1,11 +1,11 @@
 package dev.firn.internal.sink.input;
 
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.vector.IntVector;
-import dev.firn.internal.vector.LongVector;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.LongVector;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
 import java.util.List;
 
 /**
@@ -43,7 +43,7 @@ public final class TimedRows {
     return (IntVector) all.child(2);
   }
 
-  /** As {@link dev.firn.internal.upsert.Change} has them. */
+  /** As {@link dev.firn.internal.data.upsert.Change} has them. */
   public IntVector changes() {
     return (IntVector) all.child(3);
   }

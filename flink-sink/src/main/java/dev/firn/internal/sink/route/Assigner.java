@@ -1,13 +1,14 @@
 package dev.firn.internal.sink.route;
 
-import dev.firn.internal.data.Partitioner;
-import dev.firn.internal.sink.SinkPlan;
-import dev.firn.internal.upsert.PrimaryKey;
-import dev.firn.internal.vector.BytesDictionary;
-import dev.firn.internal.vector.ColumnVector;
-import dev.firn.internal.vector.IntVector;
-import dev.firn.internal.vector.KeyEncoder;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.data.upsert.PrimaryKey;
+import dev.firn.internal.data.vector.BytesDictionary;
+import dev.firn.internal.data.vector.ColumnVector;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.KeyEncoder;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.data.write.Partitioner;
+import dev.firn.internal.sink.plan.DistributionMode;
+import dev.firn.internal.sink.plan.SinkPlan;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,8 +1,9 @@
 package dev.firn.internal.sink.route;
 
-import dev.firn.internal.data.Partitioner;
-import dev.firn.internal.partition.Partition;
-import dev.firn.internal.vector.IntVector;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.write.Partitioner;
+import dev.firn.internal.sink.plan.DistributionMode;
+import dev.firn.internal.table.partition.Partition;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -3,11 +3,11 @@ package dev.firn.internal.sink.route;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.data.vector.IntVector;
 import dev.firn.internal.sink.input.Input;
 import dev.firn.internal.sink.input.RowStage;
 import dev.firn.internal.sink.input.TimedRows;
-import dev.firn.internal.vector.IntVector;
+import dev.firn.internal.sink.plan.SinkPlan;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
@@ -28,8 +28,8 @@ import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers records into a batch, and sends each writer its part as a {@linkplain Parcels parcel}. It
- * keeps no state: the batch leaves before every barrier.
+ * Gathers records into a batch, and sends each writer its part as a {@link RoutedBatch}. It keeps
+ * no state: the batch leaves before every barrier.
  */
 public final class Router<T> extends AbstractStreamOperator<byte[]>
     implements OneInputStreamOperator<T, byte[]>, BoundedOneInput {
@@ -69,7 +69,7 @@ public final class Router<T> extends AbstractStreamOperator<byte[]>
     }
     return new DataStream<>(
         rows.getExecutionEnvironment(),
-        new PartitionTransformation<>(router, new Parcels.Delivery()));
+        new PartitionTransformation<>(router, new RoutedBatch.Delivery()));
   }
 
   /**
@@ -198,7 +198,7 @@ public final class Router<T> extends AbstractStreamOperator<byte[]>
         IntVector rows = rowsByWriter.get(writer);
         if (rows.size() > 0) {
           part.all().appendRows(batch.all(), rows.values(), 0, rows.size());
-          output.collect(new StreamRecord<>(Parcels.pack(writer, part)));
+          output.collect(new StreamRecord<>(RoutedBatch.pack(writer, part)));
           part.all().clear();
           rows.clear();
         }

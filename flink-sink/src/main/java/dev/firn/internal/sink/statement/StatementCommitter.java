@@ -1,14 +1,14 @@
 package dev.firn.internal.sink.statement;
 
 import dev.firn.FirnException;
-import dev.firn.internal.catalog.CommitUnknownException;
-import dev.firn.internal.change.RowChange;
-import dev.firn.internal.commit.MetadataFileNames;
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.delete.Positions;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.sink.MissingTable;
+import dev.firn.internal.data.delete.Positions;
+import dev.firn.internal.data.statement.RowChange;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.sink.plan.MissingTable;
+import dev.firn.internal.table.catalog.CommitUnknownException;
+import dev.firn.internal.table.metadata.MetadataFileNames;
+import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -35,7 +35,7 @@ record StatementCommitter(StatementSink sink, boolean isFirstAttempt)
               + ends.size()
               + " writers have finished, and a statement commits all its rows or none");
     }
-    Flush files = Flush.merge(results.stream().map(StatementResult::files).toList());
+    WrittenFiles files = WrittenFiles.merge(results.stream().map(StatementResult::files).toList());
     Map<String, Positions> deleted = new HashMap<>();
     results.forEach(
         result ->
@@ -69,7 +69,7 @@ record StatementCommitter(StatementSink sink, boolean isFirstAttempt)
   public void close() {}
 
   /** The writers have created the table, and only their files' names say which one that was. */
-  private void commitToNewTable(TableMetadata created, Flush files) throws IOException {
+  private void commitToNewTable(TableMetadata created, WrittenFiles files) throws IOException {
     String mark = MetadataFileNames.tableMark(created.uuid());
     if (!files.locations().stream()
         .allMatch(file -> DataFileNames.originOf(file).orElseThrow().tableMark().equals(mark))) {

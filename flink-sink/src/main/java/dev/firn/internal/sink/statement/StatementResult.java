@@ -1,9 +1,9 @@
 package dev.firn.internal.sink.statement;
 
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.delete.Positions;
-import dev.firn.internal.flink.FileTaskCodec;
-import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.data.delete.Positions;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.flink.state.FileTaskCodec;
+import dev.firn.internal.flink.state.Serializers;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -19,7 +19,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * @param deleted by the location of a data file
  * @param writers in a writer's last result, how many writers there are; else zero
  */
-public record StatementResult(Flush files, Map<String, Positions> deleted, int writers) {
+public record StatementResult(WrittenFiles files, Map<String, Positions> deleted, int writers) {
   static final SimpleVersionedSerializer<StatementResult> SERIALIZER =
       Serializers.versionOne("a statement's result", StatementResult::write, StatementResult::read);
 
@@ -38,7 +38,7 @@ public record StatementResult(Flush files, Map<String, Positions> deleted, int w
   }
 
   private static StatementResult read(DataInput in) throws IOException {
-    Flush files = FileTaskCodec.readFlush(in);
+    WrittenFiles files = FileTaskCodec.readFlush(in);
     Map<String, Positions> deleted = new HashMap<>();
     for (int i = in.readInt(); i > 0; i--) {
       String location = in.readUTF();

@@ -1,13 +1,13 @@
 package dev.firn.internal.sink.statement;
 
-import dev.firn.internal.change.Statement;
-import dev.firn.internal.flink.HeadReader;
-import dev.firn.internal.flink.TableLineage;
+import dev.firn.internal.data.statement.Statement;
+import dev.firn.internal.flink.runtime.HeadReader;
+import dev.firn.internal.flink.runtime.TableLineage;
 import dev.firn.internal.sink.CheckpointRules;
-import dev.firn.internal.sink.SinkPlan;
 import dev.firn.internal.sink.input.RowDataInput;
+import dev.firn.internal.sink.plan.SinkPlan;
 import dev.firn.internal.sink.route.Router;
-import dev.firn.internal.table.TableLoader;
+import dev.firn.internal.table.load.TableLoader;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Comparator;

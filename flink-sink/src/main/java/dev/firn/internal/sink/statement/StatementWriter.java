@@ -3,8 +3,8 @@ package dev.firn.internal.sink.statement;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.FirnException;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.delete.Positions;
+import dev.firn.internal.data.delete.Positions;
+import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.sink.commit.WriteResult;
 import dev.firn.internal.sink.input.Input;
 import dev.firn.internal.sink.write.TableWriter;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes the new rows, and notes the positions of those that they replace.
  *
- * @param <T> rows, or the parcels of a router
+ * @param <T> rows, or the batches of a router
  */
 final class StatementWriter<T> implements CommittingSinkWriter<T, StatementResult> {
   private final @Nullable TableWriter<Object> files;
@@ -96,8 +96,9 @@ final class StatementWriter<T> implements CommittingSinkWriter<T, StatementResul
     }
     deleted.forEach(
         (file, positions) ->
-            results.add(new StatementResult(Flush.EMPTY, Map.of(file.toString(), positions), 0)));
-    results.add(new StatementResult(Flush.EMPTY, Map.of(), writers));
+            results.add(
+                new StatementResult(WrittenFiles.EMPTY, Map.of(file.toString(), positions), 0)));
+    results.add(new StatementResult(WrittenFiles.EMPTY, Map.of(), writers));
     return results;
   }
 

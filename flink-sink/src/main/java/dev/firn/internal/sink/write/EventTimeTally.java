@@ -1,9 +1,9 @@
 package dev.firn.internal.sink.write;
 
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.LongVector;
 import dev.firn.internal.sink.commit.EventTimes;
 import dev.firn.internal.sink.input.TimedRows;
-import dev.firn.internal.vector.IntVector;
-import dev.firn.internal.vector.LongVector;
 import java.util.Arrays;
 
 /** Gathers the {@link EventTimes} of the rows between two flushes. */

@@ -3,21 +3,22 @@ package dev.firn.internal.sink.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.data.ChangeWriter;
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.data.PartitionedWriter;
-import dev.firn.internal.data.WriteResources;
-import dev.firn.internal.flink.WriterShare;
-import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.data.upsert.UpsertWriter;
+import dev.firn.internal.data.write.ChangeWriter;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.PartitionedWriter;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.flink.runtime.WriterShare;
 import dev.firn.internal.sink.commit.EventTimes;
 import dev.firn.internal.sink.commit.WriteResult;
 import dev.firn.internal.sink.input.Input;
 import dev.firn.internal.sink.input.RowStage;
 import dev.firn.internal.sink.input.TimedRows;
-import dev.firn.internal.sink.route.Parcels;
-import dev.firn.internal.storage.Storage;
-import dev.firn.internal.upsert.UpsertWriter;
+import dev.firn.internal.sink.plan.SinkPlan;
+import dev.firn.internal.sink.plan.WriterLimits;
+import dev.firn.internal.sink.route.RoutedBatch;
+import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -88,11 +89,11 @@ public final class TableWriter<T>
         new WriterMetrics(context.metricGroup(), plan.table().toString(), resources.budgetBytes());
   }
 
-  /** Behind a router the elements are its parcels, whatever the stream's type says. */
+  /** Behind a router the elements are its batches, whatever the stream's type says. */
   @Override
   public void write(T element, Context context) throws IOException {
-    if (element instanceof byte[] parcel) {
-      Parcels.unpack(parcel, routed);
+    if (element instanceof byte[] packed) {
+      RoutedBatch.unpack(packed, routed);
       write(routed);
       routed.all().clear();
     } else if (stage(element, context)) {
@@ -113,12 +114,12 @@ public final class TableWriter<T>
   @Override
   public Collection<WriteResult> prepareCommit() throws IOException {
     long startNanos = System.nanoTime();
-    List<Flush> written = files.finish();
-    metrics.flushed(Flush.merge(written), startNanos);
+    List<WrittenFiles> written = files.finish();
+    metrics.flushed(WrittenFiles.merge(written), startNanos);
     List<WriteResult> results = new ArrayList<>();
-    for (Flush flush : written) {
+    for (WrittenFiles flush : written) {
       flushes++;
-      for (Flush part : flush.cut(FILES_PER_RESULT)) {
+      for (WrittenFiles part : flush.cut(FILES_PER_RESULT)) {
         results.add(
             new WriteResult(
                 plan.tableUuid(),

@@ -1,7 +1,7 @@
 package dev.firn.internal.sink.write;
 
-import dev.firn.internal.data.ChangeWriter;
-import dev.firn.internal.data.Flush;
+import dev.firn.internal.data.write.ChangeWriter;
+import dev.firn.internal.data.write.WrittenFiles;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.apache.flink.metrics.Counter;
@@ -58,7 +58,7 @@ final class WriterMetrics {
     standard.getNumRecordsSendErrorsCounter().inc();
   }
 
-  void flushed(Flush files, long startNanos) {
+  void flushed(WrittenFiles files, long startNanos) {
     lastFlushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
     bufferedBytes = 0;
     flushedFiles.inc(files.dataFiles().size());

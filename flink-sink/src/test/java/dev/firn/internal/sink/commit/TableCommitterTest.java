@@ -3,37 +3,38 @@ package dev.firn.internal.sink.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.catalog.Catalog;
-import dev.firn.internal.catalog.Commit;
-import dev.firn.internal.catalog.DirectoryCatalog;
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.catalog.Update;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.RetryPolicy;
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.data.PartitionedWriter;
-import dev.firn.internal.data.WriteResources;
-import dev.firn.internal.data.WriteTarget;
-import dev.firn.internal.evolution.Refs;
-import dev.firn.internal.metadata.History;
-import dev.firn.internal.metadata.Layout;
-import dev.firn.internal.metadata.TableMetadataJson;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.partition.PartitionSpec;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.progress.Stamp;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.storage.Locations;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.vector.BoxedValues;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.data.vector.BoxedValues;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.PartitionedWriter;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.data.write.WriteTarget;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.sink.plan.CommitSettings;
+import dev.firn.internal.table.catalog.Catalog;
+import dev.firn.internal.table.catalog.Commit;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.catalog.Update;
+import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.evolution.Refs;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.History;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.TableMetadataJson;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.progress.Stamp;
+import dev.firn.internal.table.retry.RetryPolicy;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.sink.FaultyTable;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.OvertakenTable;
@@ -136,7 +137,7 @@ class TableCommitterTest {
           0,
           0,
           id,
-          Flush.merge(writer.finish()),
+          WrittenFiles.merge(writer.finish()),
           EventTimes.NONE,
           Map.of("firn.test-rows", 1L));
     }

@@ -2,13 +2,14 @@ package dev.firn.internal.sink.route;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.data.Partitioner;
-import dev.firn.internal.partition.Partitioning;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.vector.IntVector;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.data.write.Partitioner;
+import dev.firn.internal.sink.plan.DistributionMode;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;

@@ -5,6 +5,8 @@ import dev.firn.internal.sql.DeletePushDown;
 import dev.firn.internal.sql.FirnTableFactory;
 import dev.firn.internal.sql.SqlOptions;
 import dev.firn.internal.sql.SqlTable;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.sql.ddl.LakeName;
 import dev.firn.internal.sql.metadata.MetadataSource;
 import dev.firn.internal.sql.planner.PlanChecks;
 import java.util.Set;
@@ -15,7 +17,7 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 
 /** Makes the sources and sinks of a catalog's tables, whose options so need to hold no secret. */
-record CatalogTableFactory(Lake lake)
+record CatalogTableFactory(CatalogConnection connection)
     implements DynamicTableSourceFactory, DynamicTableSinkFactory {
   @Override
   public String factoryIdentifier() {
@@ -48,7 +50,7 @@ record CatalogTableFactory(Lake lake)
     if (!context.getCatalogTable().getOptions().isEmpty()) {
       throw new FirnException("A metadata table takes no options");
     }
-    return new MetadataSource(lake.address(name.table()), name.metadata().get());
+    return new MetadataSource(connection.address(name.table()), name.metadata().get());
   }
 
   @Override
@@ -63,7 +65,7 @@ record CatalogTableFactory(Lake lake)
 
   private SqlTable table(Context context, LakeName name) {
     SqlOptions.checkOfCatalogTable(context.getCatalogTable().getOptions().keySet());
-    return new SqlTable(context, lake.address(name.table()), name.options(), true);
+    return new SqlTable(context, connection.address(name.table()), name.options(), true);
   }
 
   private static LakeName name(Context context) {

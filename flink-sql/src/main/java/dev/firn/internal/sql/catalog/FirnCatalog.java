@@ -3,13 +3,20 @@ package dev.firn.internal.sql.catalog;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.sql.Io;
+import dev.firn.internal.sql.ddl.Alteration;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.sql.ddl.LakeName;
+import dev.firn.internal.sql.ddl.Redefinition;
+import dev.firn.internal.sql.ddl.StoredOptions;
+import dev.firn.internal.sql.ddl.TableDefinition;
+import dev.firn.internal.sql.ddl.TableDescription;
 import dev.firn.internal.sql.procedure.Procedures;
-import dev.firn.internal.table.CatalogOptions;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.text.StoredSecrets;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.load.CatalogOptions;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.text.StoredSecrets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +50,7 @@ import org.jspecify.annotations.Nullable;
 final class FirnCatalog extends LimitedCatalog {
   private final Map<String, String> options;
   private final Partitions partitions = new Partitions();
-  private @Nullable Lake lake;
+  private @Nullable CatalogConnection connection;
 
   FirnCatalog(String name, String defaultDatabase, Map<String, String> options) {
     super(name, defaultDatabase);
@@ -52,7 +59,7 @@ final class FirnCatalog extends LimitedCatalog {
 
   @Override
   public void open() {
-    lake = new Lake(CatalogOptions.of(options));
+    connection = new CatalogConnection(CatalogOptions.of(options));
   }
 
   @Override
@@ -340,7 +347,7 @@ final class FirnCatalog extends LimitedCatalog {
     return StoredOptions.withComment(database.getProperties(), database.getComment());
   }
 
-  private Lake lake() {
-    return requireNonNull(lake);
+  private CatalogConnection lake() {
+    return requireNonNull(connection);
   }
 }

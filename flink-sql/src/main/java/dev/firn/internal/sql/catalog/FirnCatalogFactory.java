@@ -3,7 +3,7 @@ package dev.firn.internal.sql.catalog;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.internal.sql.FirnTableFactory;
-import dev.firn.internal.table.CatalogOptions;
+import dev.firn.internal.table.load.CatalogOptions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

@@ -1,12 +1,13 @@
 package dev.firn.internal.sql.catalog;
 
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.TableMetadata;
 import dev.firn.internal.sql.Io;
 import dev.firn.internal.sql.SqlOptions;
+import dev.firn.internal.sql.ddl.LakeName;
 import dev.firn.internal.sql.metadata.PartitionTotals;
-import dev.firn.internal.table.MovedTable;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.MovedTable;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.TableMetadata;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,12 +1,13 @@
 package dev.firn.internal.sql.catalog;
 
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.flink.FlinkTypes;
-import dev.firn.internal.schema.Schema;
+import dev.firn.internal.flink.types.FlinkTypes;
 import dev.firn.internal.sql.SqlTable;
-import dev.firn.internal.text.StoredSecrets;
-import dev.firn.internal.view.View;
-import dev.firn.internal.view.ViewMetadata;
+import dev.firn.internal.sql.ddl.StoredOptions;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.text.StoredSecrets;
+import dev.firn.internal.table.view.View;
+import dev.firn.internal.table.view.ViewMetadata;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;

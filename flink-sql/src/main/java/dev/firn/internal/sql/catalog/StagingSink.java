@@ -1,13 +1,15 @@
 package dev.firn.internal.sql.catalog;
 
 import dev.firn.FirnException;
-import dev.firn.internal.change.Statement;
-import dev.firn.internal.metadata.TableMetadata;
+import dev.firn.internal.data.statement.Statement;
 import dev.firn.internal.sql.Io;
 import dev.firn.internal.sql.SqlSink;
 import dev.firn.internal.sql.SqlTable;
-import dev.firn.internal.table.StagedTable;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.sql.ddl.LakeName;
+import dev.firn.internal.sql.ddl.TableDefinition;
+import dev.firn.internal.table.load.StagedTable;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;

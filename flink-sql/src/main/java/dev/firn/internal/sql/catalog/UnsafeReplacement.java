@@ -1,7 +1,7 @@
 package dev.firn.internal.sql.catalog;
 
 import dev.firn.FirnException;
-import dev.firn.internal.catalog.TableName;
+import dev.firn.internal.table.catalog.TableName;
 
 /**
  * Refuses REPLACE TABLE AS without atomicity, which drops the table before it runs its query. Flink

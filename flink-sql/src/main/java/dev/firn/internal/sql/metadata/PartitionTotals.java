@@ -1,12 +1,12 @@
 package dev.firn.internal.sql.metadata;
 
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.manifest.ManifestEntry;
-import dev.firn.internal.manifest.ManifestLists;
-import dev.firn.internal.manifest.ManifestReader;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.partition.Partition;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.manifest.ManifestEntry;
+import dev.firn.internal.table.manifest.ManifestLists;
+import dev.firn.internal.table.manifest.ManifestReader;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.partition.Partition;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;

@@ -1,18 +1,18 @@
 package dev.firn.internal.sql.procedure;
 
-import dev.firn.internal.erasure.Erasure;
-import dev.firn.internal.expiry.Reachability;
-import dev.firn.internal.expiry.Retention;
-import dev.firn.internal.expiry.SnapshotExpiry;
-import dev.firn.internal.flink.Durations;
-import dev.firn.internal.job.MaintenanceGraph;
-import dev.firn.internal.maintenance.Count;
-import dev.firn.internal.maintenance.Reporter;
-import dev.firn.internal.maintenance.Scope;
-import dev.firn.internal.maintenance.Settings;
-import dev.firn.internal.orphans.OrphanSearch;
-import dev.firn.internal.sql.catalog.Lake;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.flink.options.Durations;
+import dev.firn.internal.maintenance.erasure.Erasure;
+import dev.firn.internal.maintenance.expiry.Reachability;
+import dev.firn.internal.maintenance.expiry.Retention;
+import dev.firn.internal.maintenance.expiry.SnapshotExpiry;
+import dev.firn.internal.maintenance.job.MaintenanceGraph;
+import dev.firn.internal.maintenance.orphans.OrphanSearch;
+import dev.firn.internal.maintenance.run.Count;
+import dev.firn.internal.maintenance.run.Reporter;
+import dev.firn.internal.maintenance.run.Scope;
+import dev.firn.internal.maintenance.run.Settings;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.table.load.Table;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +30,7 @@ public final class MaintenanceProcedures {
   private MaintenanceProcedures() {}
 
   /** Runs a job on the session's cluster, and waits for it. */
-  public record Compact(Lake lake) implements Procedure {
+  public record Compact(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
@@ -42,7 +42,7 @@ public final class MaintenanceProcedures {
           MaintenanceGraph.addTo(
               env,
               Settings.ofCompaction(
-                  Scope.ofTable(Procedures.address(lake, table)),
+                  Scope.ofTable(Procedures.address(connection, table)),
                   Boolean.TRUE.equals(rewriteOutdated)),
               new Reporter.Logging());
       return Count.ofRewrites(
@@ -52,14 +52,14 @@ public final class MaintenanceProcedures {
   }
 
   /** Also says what holds expiry back and, if no past is to stay, what else has deleted rows. */
-  public record ExpireSnapshots(Lake lake) implements Procedure {
+  public record ExpireSnapshots(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "older_than", isOptional = true) @Nullable String olderThan,
         @ArgumentHint(name = "retain_last", isOptional = true) @Nullable Integer retainLast)
         throws IOException {
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       Retention retention = new Retention(retainLast, duration(olderThan));
       SnapshotExpiry.Result result =
           SnapshotExpiry.run(opened, retention, new Reachability(), Instant.now());
@@ -78,14 +78,14 @@ public final class MaintenanceProcedures {
   }
 
   /** Also says what it keeps. */
-  public record RemoveOrphanFiles(Lake lake) implements Procedure {
+  public record RemoveOrphanFiles(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "older_than", isOptional = true) @Nullable String olderThan,
         @ArgumentHint(name = "dry_run", isOptional = true) @Nullable Boolean dryRun)
         throws IOException {
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       Duration age = duration(olderThan);
       OrphanSearch.Findings findings =
           OrphanSearch.find(opened, new Reachability(), age, Instant.now());

@@ -1,10 +1,10 @@
 package dev.firn.internal.sql.procedure;
 
 import dev.firn.FirnException;
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.sql.catalog.Lake;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Procedures {
   public static final String DATABASE = "sys";
 
-  private static final Map<String, Function<Lake, Procedure>> ALL =
+  private static final Map<String, Function<CatalogConnection, Procedure>> ALL =
       Map.ofEntries(
           Map.entry("adopt", TableProcedures.Adopt::new),
           Map.entry("register_table", TableProcedures.Register::new),
@@ -31,8 +31,8 @@ public final class Procedures {
           Map.entry("remove_orphan_files", MaintenanceProcedures.RemoveOrphanFiles::new),
           Map.entry("create_branch", RefProcedures.CreateBranch::new),
           Map.entry("create_tag", RefProcedures.CreateTag::new),
-          Map.entry("drop_branch", lake -> new RefProcedures.Drop(lake, true)),
-          Map.entry("drop_tag", lake -> new RefProcedures.Drop(lake, false)),
+          Map.entry("drop_branch", connection -> new RefProcedures.Drop(connection, true)),
+          Map.entry("drop_tag", connection -> new RefProcedures.Drop(connection, false)),
           Map.entry("fast_forward", RefProcedures.FastForward::new),
           Map.entry("rollback_to", RefProcedures.RollbackTo::new),
           Map.entry("drop_consumer", ProgressProcedures.DropConsumer::new),
@@ -45,18 +45,18 @@ public final class Procedures {
     return ALL.keySet().stream().sorted().toList();
   }
 
-  public static Optional<Procedure> find(String name, Lake lake) {
+  public static Optional<Procedure> find(String name, CatalogConnection connection) {
     return Optional.ofNullable(ALL.get(name.toLowerCase(Locale.ROOT)))
-        .map(procedure -> procedure.apply(lake));
+        .map(procedure -> procedure.apply(connection));
   }
 
   /** A procedure is not told the current database, so a name must have its own. */
-  static TableAddress address(Lake lake, String table) {
-    return lake.address(TableName.parse(given(table, "table_name")));
+  static TableAddress address(CatalogConnection connection, String table) {
+    return connection.address(TableName.parse(given(table, "table_name")));
   }
 
-  static Table open(Lake lake, String table) throws IOException {
-    Table opened = address(lake, table).open().requireReadable();
+  static Table open(CatalogConnection connection, String table) throws IOException {
+    Table opened = address(connection, table).open().requireReadable();
     opened.checkWritable();
     return opened;
   }

@@ -1,12 +1,12 @@
 package dev.firn.internal.sql.procedure;
 
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.data.UncommittedFiles;
-import dev.firn.internal.progress.ConsumerTags;
-import dev.firn.internal.progress.ReadStart;
-import dev.firn.internal.scan.SnapshotChoice;
-import dev.firn.internal.sql.catalog.Lake;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.data.write.UncommittedFiles;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.progress.ConsumerTags;
+import dev.firn.internal.table.progress.ReadStart;
+import dev.firn.internal.table.scan.SnapshotChoice;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -21,14 +21,14 @@ public final class ProgressProcedures {
   /**
    * The consumer's next start without state goes on after a snapshot, by default the current one.
    */
-  public record ResetConsumer(Lake lake) implements Procedure {
+  public record ResetConsumer(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "consumer_id") String consumer,
         @ArgumentHint(name = "snapshot_id", isOptional = true) @Nullable Long snapshotId)
         throws IOException {
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       ConsumerTags.checkExists(opened.metadata(), Procedures.given(consumer, "consumer_id"));
       long after = RefProcedures.snapshot(opened.metadata(), snapshotId);
       CommitLoop.commit(
@@ -41,13 +41,13 @@ public final class ProgressProcedures {
   }
 
   /** It then no longer holds expiry back. */
-  public record DropConsumer(Lake lake) implements Procedure {
+  public record DropConsumer(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "consumer_id") String consumer)
         throws IOException {
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       ConsumerTags.checkExists(opened.metadata(), Procedures.given(consumer, "consumer_id"));
       CommitLoop.commit(opened, attempt -> ConsumerTags.remove(attempt, consumer));
       return Procedures.line("Dropped the consumer " + consumer + ".");
@@ -55,14 +55,15 @@ public final class ProgressProcedures {
   }
 
   /** It then no longer holds completeness or cleanup back. */
-  public record RetireSink(Lake lake) implements Procedure {
+  public record RetireSink(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "sink_id") String sink)
         throws IOException {
       List<String> uncommitted =
-          UncommittedFiles.retire(Procedures.open(lake, table), Procedures.given(sink, "sink_id"));
+          UncommittedFiles.retire(
+              Procedures.open(connection, table), Procedures.given(sink, "sink_id"));
       return Procedures.lines(
           "Retired the sink " + sink + ".",
           uncommitted.stream().map(file -> "It never committed " + file).toList());

@@ -3,18 +3,18 @@ package dev.firn.internal.sql.procedure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.Operation;
-import dev.firn.internal.evolution.Refs;
-import dev.firn.internal.flink.Durations;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.scan.SnapshotChoice;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.ValueText;
-import dev.firn.internal.sql.catalog.Lake;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.flink.options.Durations;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.Operation;
+import dev.firn.internal.table.evolution.Refs;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.scan.SnapshotChoice;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.ValueText;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -28,20 +28,20 @@ public final class RefProcedures {
   private RefProcedures() {}
 
   /** By default at the current snapshot. */
-  public record CreateBranch(Lake lake) implements Procedure {
+  public record CreateBranch(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "name") String name,
         @ArgumentHint(name = "snapshot_id", isOptional = true) @Nullable Long snapshotId)
         throws IOException {
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       return create(opened, name, SnapshotRef.branch(snapshot(opened.metadata(), snapshotId)));
     }
   }
 
   /** The same, and by default for ever. */
-  public record CreateTag(Lake lake) implements Procedure {
+  public record CreateTag(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
@@ -49,7 +49,7 @@ public final class RefProcedures {
         @ArgumentHint(name = "snapshot_id", isOptional = true) @Nullable Long snapshotId,
         @ArgumentHint(name = "max_age", isOptional = true) @Nullable String maxAge)
         throws IOException {
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       return create(
           opened,
           name,
@@ -63,13 +63,13 @@ public final class RefProcedures {
   }
 
   /** A branch, or a tag. */
-  public record Drop(Lake lake, boolean isBranch) implements Procedure {
+  public record Drop(CatalogConnection connection, boolean isBranch) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "name") String name)
         throws IOException {
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       long last =
           Refs.get(opened.metadata(), Procedures.given(name, "name"), isBranch).snapshotId();
       CommitLoop.commit(opened, attempt -> Refs.drop(attempt, name));
@@ -78,7 +78,7 @@ public final class RefProcedures {
   }
 
   /** Publishes a branch. */
-  public record FastForward(Lake lake) implements Procedure {
+  public record FastForward(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
@@ -86,14 +86,14 @@ public final class RefProcedures {
         @ArgumentHint(name = "to_branch") String to)
         throws IOException {
       return move(
-          Procedures.open(lake, table),
+          Procedures.open(connection, table),
           Procedures.given(branch, "branch"),
           attempt -> Refs.fastForward(attempt, branch, Procedures.given(to, "to_branch")));
     }
   }
 
   /** Sets main to a snapshot, which may also undo an earlier rollback. */
-  public record RollbackTo(Lake lake) implements Procedure {
+  public record RollbackTo(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
@@ -109,7 +109,7 @@ public final class RefProcedures {
         throw new FirnException(
             "as_of needs a zone, as in '2026-03-01 07:00:00Z' or '2026-03-01 08:00:00+01:00'");
       }
-      Table opened = Procedures.open(lake, table);
+      Table opened = Procedures.open(connection, table);
       Long millis =
           asOf == null
               ? null

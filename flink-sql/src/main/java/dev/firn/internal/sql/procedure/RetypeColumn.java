@@ -1,16 +1,16 @@
 package dev.firn.internal.sql.procedure;
 
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.compaction.RetypeCommit;
-import dev.firn.internal.evolution.Retype;
-import dev.firn.internal.job.MaintenanceGraph;
-import dev.firn.internal.maintenance.Retyping;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.schema.Type;
-import dev.firn.internal.sql.catalog.Lake;
-import dev.firn.internal.sql.catalog.Redefinition;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.maintenance.compaction.RetypeCommit;
+import dev.firn.internal.maintenance.job.MaintenanceGraph;
+import dev.firn.internal.maintenance.run.Retyping;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.sql.ddl.Redefinition;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.evolution.Retype;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.schema.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,14 +20,14 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 
 /** Gives a column another type, with the same values. Takes a path such as {@code address.zip}. */
-public record RetypeColumn(Lake lake) implements Procedure {
+public record RetypeColumn(CatalogConnection connection) implements Procedure {
   public String[] call(
       ProcedureContext context,
       @ArgumentHint(name = "table_name") String table,
       @ArgumentHint(name = "column_name") String column,
       @ArgumentHint(name = "new_type") String newType)
       throws Exception {
-    Table opened = Procedures.open(lake, table);
+    Table opened = Procedures.open(connection, table);
     TableMetadata before = opened.metadata();
     List<String> path = TableName.levels(Procedures.given(column, "column_name"));
     Retype retype = Retype.of(before, path, Procedures.given(newType, "new_type"));
@@ -45,7 +45,8 @@ public record RetypeColumn(Lake lake) implements Procedure {
     new RetypeCommit(retype, before).check(before);
     StreamExecutionEnvironment env = context.getExecutionEnvironment();
     String job =
-        MaintenanceGraph.addRetype(env, Procedures.address(lake, table), before.uuid(), retype);
+        MaintenanceGraph.addRetype(
+            env, Procedures.address(connection, table), before.uuid(), retype);
     Map<String, Object> totals =
         env.executeAsync(job).getJobExecutionResult().get().getAllAccumulatorResults();
     return Procedures.lines(

@@ -1,13 +1,13 @@
 package dev.firn.internal.sql.procedure;
 
 import dev.firn.FirnException;
-import dev.firn.internal.adopt.Adoption;
-import dev.firn.internal.catalog.Copy;
-import dev.firn.internal.catalog.TableName;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.sql.catalog.Lake;
-import dev.firn.internal.sql.catalog.Redefinition;
-import dev.firn.internal.storage.Locations;
+import dev.firn.internal.data.adopt.Adoption;
+import dev.firn.internal.sql.ddl.CatalogConnection;
+import dev.firn.internal.sql.ddl.Redefinition;
+import dev.firn.internal.table.catalog.Copy;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.storage.Locations;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -19,17 +19,17 @@ public final class TableProcedures {
   private TableProcedures() {}
 
   /** Gives a name in this catalog to a table that exists. */
-  public record Register(Lake lake) implements Procedure {
+  public record Register(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "metadata_file") String file) {
-      TableName name = Procedures.address(lake, table).name();
-      lake.run(
+      TableName name = Procedures.address(connection, table).name();
+      connection.run(
           catalog ->
               catalog.register(name, Locations.normalize(Procedures.given(file, "metadata_file"))));
       boolean isCopy =
-          lake.get(
+          connection.get(
               catalog ->
                   Copy.find(catalog.load(name).orElseThrow(), catalog.metadataFile(name))
                       .isPresent());
@@ -41,14 +41,15 @@ public final class TableProcedures {
   }
 
   /** Adds the Parquet files of a directory where they lie. */
-  public record Adopt(Lake lake) implements Procedure {
+  public record Adopt(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "directory") String directory)
         throws IOException {
       List<DataFile> files =
-          Adoption.run(Procedures.open(lake, table), Procedures.given(directory, "directory"));
+          Adoption.run(
+              Procedures.open(connection, table), Procedures.given(directory, "directory"));
       return Procedures.line(
           "Adopted "
               + files.size()
@@ -59,7 +60,7 @@ public final class TableProcedures {
   }
 
   /** Takes a path such as {@code address.city}. */
-  public record RenameColumn(Lake lake) implements Procedure {
+  public record RenameColumn(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
@@ -70,7 +71,7 @@ public final class TableProcedures {
         throw new FirnException("A column needs a name");
       }
       Redefinition.renameColumn(
-          Procedures.open(lake, table),
+          Procedures.open(connection, table),
           TableName.levels(Procedures.given(column, "column_name")),
           newName);
       return Procedures.line("Renamed " + column + " to " + newName + ".");
@@ -78,14 +79,15 @@ public final class TableProcedures {
   }
 
   /** Flink is not shown a nested NOT NULL, so ALTER TABLE cannot drop one. */
-  public record DropNotNull(Lake lake) implements Procedure {
+  public record DropNotNull(CatalogConnection connection) implements Procedure {
     public String[] call(
         ProcedureContext context,
         @ArgumentHint(name = "table_name") String table,
         @ArgumentHint(name = "column_name") String column)
         throws IOException {
       Redefinition.dropNotNull(
-          Procedures.open(lake, table), TableName.levels(Procedures.given(column, "column_name")));
+          Procedures.open(connection, table),
+          TableName.levels(Procedures.given(column, "column_name")));
       return Procedures.line(column + " may now be null.");
     }
   }

@@ -2,7 +2,7 @@ package dev.firn.internal.ingest.avro;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

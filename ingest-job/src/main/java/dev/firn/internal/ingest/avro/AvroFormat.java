@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.decode.Format;
+import dev.firn.internal.ingest.infer.InferredType;
 import dev.firn.internal.ingest.message.BadRecord;
-import dev.firn.internal.ingest.shape.Shape;
 import dev.firn.internal.sink.input.CheckedColumn;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -72,14 +72,14 @@ public final class AvroFormat implements Format {
   }
 
   @Override
-  public Shape shape(byte[] value, Shape table) throws IOException {
-    return AvroShapes.of(schemaOf(value), table, rules, history());
+  public InferredType shape(byte[] value, InferredType table) throws IOException {
+    return AvroInference.of(schemaOf(value), table, rules, history());
   }
 
   @Override
-  public Optional<Shape> statedShape() {
+  public Optional<InferredType> statedShape() {
     return Optional.ofNullable(stated)
-        .map(schema -> AvroShapes.of(record(schema), null, rules, history()));
+        .map(schema -> AvroInference.of(record(schema), null, rules, history()));
   }
 
   /** A registry numbers schemas in the order of their coming. */

@@ -2,17 +2,17 @@ package dev.firn.internal.ingest.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.internal.data.vector.Utf8;
 import dev.firn.internal.ingest.decode.Misfits;
 import dev.firn.internal.ingest.decode.Numbers;
 import dev.firn.internal.ingest.decode.Texts;
 import dev.firn.internal.ingest.decode.Times;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Type;
 import dev.firn.internal.sink.input.AvroTypes;
 import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.internal.vector.Utf8;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Type;
 import java.math.BigDecimal;
 import java.util.List;
 import org.apache.avro.LogicalTypes;

@@ -1,8 +1,8 @@
 package dev.firn.internal.ingest.avro;
 
 import dev.firn.internal.ingest.decode.Times;
-import dev.firn.internal.ingest.shape.Hints;
-import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.ingest.infer.Hints;
+import dev.firn.internal.ingest.infer.Limits;
 import java.io.Serializable;
 
 /**

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
-import dev.firn.internal.ingest.shape.Limits;
+import dev.firn.internal.ingest.infer.Limits;
 import dev.firn.internal.sink.input.CheckedColumn;
 import java.io.IOException;
 import java.io.StringWriter;

@@ -2,8 +2,8 @@ package dev.firn.internal.ingest.avro;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.internal.json.Json;
-import dev.firn.internal.schema.Bytes;
+import dev.firn.internal.table.json.Json;
+import dev.firn.internal.table.schema.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

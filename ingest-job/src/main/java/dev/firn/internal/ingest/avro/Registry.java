@@ -6,12 +6,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.commit.RetryPolicy;
 import dev.firn.internal.ingest.message.BadRecord;
-import dev.firn.internal.rest.Http;
-import dev.firn.internal.rest.Reply;
-import dev.firn.internal.text.Urls;
+import dev.firn.internal.table.catalog.rest.Http;
+import dev.firn.internal.table.catalog.rest.Reply;
+import dev.firn.internal.table.retry.Backoff;
+import dev.firn.internal.table.retry.RetryPolicy;
+import dev.firn.internal.table.text.Urls;
 import java.io.IOException;
 import java.io.Serializable;
 import java.net.URI;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.json.Json;
+import dev.firn.internal.table.json.Json;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;

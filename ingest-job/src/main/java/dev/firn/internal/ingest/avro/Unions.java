@@ -1,7 +1,7 @@
 package dev.firn.internal.ingest.avro;
 
-import dev.firn.internal.schema.Type;
 import dev.firn.internal.sink.input.AvroTypes;
+import dev.firn.internal.table.schema.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

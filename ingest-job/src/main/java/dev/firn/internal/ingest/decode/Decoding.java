@@ -3,18 +3,18 @@ package dev.firn.internal.ingest.decode;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.catalog.Update;
-import dev.firn.internal.commit.Attempt;
+import dev.firn.internal.ingest.infer.Hints;
+import dev.firn.internal.ingest.infer.InferredType;
+import dev.firn.internal.ingest.infer.Limits;
 import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.ingest.shape.Hints;
-import dev.firn.internal.ingest.shape.Limits;
-import dev.firn.internal.ingest.shape.Shape;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.Input;
+import dev.firn.internal.table.catalog.Update;
+import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.StructType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.DateTimeException;
@@ -100,7 +100,7 @@ public record Decoding(
     return format.version(requireNonNull(message.value()));
   }
 
-  Shape shape(Message message, Shape table) {
+  InferredType shape(Message message, InferredType table) {
     try {
       return format.shape(valueOf(message), table);
     } catch (IOException e) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.message.BadRecord;
-import dev.firn.internal.sink.input.RowSize;
+import dev.firn.internal.sink.plan.WriterLimits;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,7 @@ public record Fault(String cause, BadRecord.@Nullable Remedy remedy) {
     if (failure instanceof BadRecord bad) {
       return new Fault(cause, bad.remedy());
     }
-    return cause.contains("option '" + RowSize.OPTION + "'")
+    return cause.contains("option '" + WriterLimits.MAX_ROW_SIZE + "'")
         ? new Fault(cause, new BadRecord.Advice("Raise --max-message-size, which sets that option"))
         : new Fault(cause, null);
   }

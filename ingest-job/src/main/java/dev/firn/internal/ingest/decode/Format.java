@@ -1,7 +1,7 @@
 package dev.firn.internal.ingest.decode;
 
 import dev.firn.FirnException;
-import dev.firn.internal.ingest.shape.Shape;
+import dev.firn.internal.ingest.infer.InferredType;
 import dev.firn.internal.sink.input.CheckedColumn;
 import java.io.IOException;
 import java.io.Serializable;
@@ -21,10 +21,10 @@ public interface Format extends Serializable {
   Appender appender(CheckedColumn row);
 
   /** The table's shape says what its columns are. */
-  Shape shape(byte[] value, Shape table) throws IOException;
+  InferredType shape(byte[] value, InferredType table) throws IOException;
 
   /** That of every record, if it is known without seeing one. */
-  default Optional<Shape> statedShape() {
+  default Optional<InferredType> statedShape() {
     return Optional.empty();
   }
 

@@ -3,7 +3,7 @@ package dev.firn.internal.ingest.decode;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.FirnException;
-import dev.firn.internal.ingest.shape.ByName;
+import dev.firn.internal.ingest.infer.ByName;
 import dev.firn.internal.sink.input.CheckedColumn;
 
 /** The columns of a struct, for input that names them in any order and leaves some out. */

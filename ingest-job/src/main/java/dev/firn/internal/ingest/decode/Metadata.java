@@ -1,11 +1,11 @@
 package dev.firn.internal.ingest.decode;
 
+import dev.firn.internal.data.vector.Utf8;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Type;
 import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.internal.vector.Utf8;
+import dev.firn.internal.table.schema.Bytes;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Type;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.firn.internal.ingest.decode;
 
 import dev.firn.internal.ingest.message.BadRecord;
-import dev.firn.internal.schema.PrimitiveType;
 import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.internal.table.schema.PrimitiveType;
 
 /** Refusals of a value that its column cannot hold, each with what would let it in. */
 public final class Misfits {

@@ -2,10 +2,10 @@ package dev.firn.internal.ingest.decode;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.firn.FirnException;
-import dev.firn.internal.ingest.shape.Digits;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Type;
+import dev.firn.internal.ingest.infer.Digits;
 import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Type;
 import java.math.BigDecimal;
 
 /**

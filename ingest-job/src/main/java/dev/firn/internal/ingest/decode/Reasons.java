@@ -1,15 +1,15 @@
 package dev.firn.internal.ingest.decode;
 
+import dev.firn.internal.ingest.infer.Hints;
 import dev.firn.internal.ingest.message.BadRecord;
-import dev.firn.internal.ingest.shape.Hints;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.partition.PartitionField;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.MapType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.schema.Type;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.partition.PartitionField;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.MapType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Type;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

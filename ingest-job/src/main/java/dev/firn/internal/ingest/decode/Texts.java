@@ -1,10 +1,10 @@
 package dev.firn.internal.ingest.decode;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.ValueText;
+import dev.firn.internal.data.vector.BoxedValues;
 import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.internal.vector.BoxedValues;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.ValueText;
 import java.math.BigDecimal;
 import java.util.Base64;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.firn.internal.ingest.decode;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.Micros;
-import dev.firn.internal.schema.Type;
 import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.internal.table.schema.Micros;
+import dev.firn.internal.table.schema.Type;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.RoundingMode;

@@ -3,8 +3,8 @@ package dev.firn.internal.ingest.feed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.FirnException;
-import dev.firn.internal.storage.InputFile;
-import dev.firn.internal.storage.Storage;
+import dev.firn.internal.table.storage.InputFile;
+import dev.firn.internal.table.storage.Storage;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;

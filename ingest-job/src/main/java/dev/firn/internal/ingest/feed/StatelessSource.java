@@ -1,6 +1,6 @@
 package dev.firn.internal.ingest.feed;
 
-import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.flink.state.Serializers;
 import dev.firn.internal.ingest.message.Event;
 import java.io.DataInput;
 import java.io.DataOutput;

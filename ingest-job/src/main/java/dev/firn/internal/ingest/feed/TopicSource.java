@@ -8,7 +8,7 @@ import dev.firn.internal.ingest.message.Event;
 import dev.firn.internal.ingest.message.LastRecord;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.metadata.TableProperties;
+import dev.firn.internal.table.config.TableProperties;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

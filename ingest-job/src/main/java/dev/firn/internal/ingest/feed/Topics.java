@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.message.LastRecord;
 import dev.firn.internal.ingest.message.Log;
-import dev.firn.internal.text.Secrets;
+import dev.firn.internal.table.text.Secrets;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.Serializable;

@@ -1,24 +1,24 @@
 package dev.firn.internal.ingest.job;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.flink.TableFlags;
+import dev.firn.internal.flink.options.TableFlags;
+import dev.firn.internal.flink.types.Declaration;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.feed.Feed;
 import dev.firn.internal.ingest.ledger.Counts;
-import dev.firn.internal.ingest.ledger.Opening;
 import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.ledger.StartupCheck;
 import dev.firn.internal.ingest.ledger.Tables;
 import dev.firn.internal.ingest.write.IngestGraph;
 import dev.firn.internal.ingest.write.IngestPlan;
-import dev.firn.internal.metadata.History;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.sink.SinkPlan;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.sink.plan.SinkPlan;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.History;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.schema.Schema;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -75,7 +75,7 @@ public final class Ingest {
             sink.tableUuid(),
             sink.commit().retryPolicy(),
             quarantine == null ? null : Quarantine.openOrCreate(quarantine));
-    new Opening(tables, flags.acceptedLoss, flags.acceptedReplay, flags.acceptedSkip, progress)
+    new StartupCheck(tables, flags.acceptedLoss, flags.acceptedReplay, flags.acceptedSkip, progress)
         .prepare(feed);
 
     if (flags.parallelism != null) {

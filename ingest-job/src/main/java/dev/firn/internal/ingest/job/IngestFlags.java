@@ -3,10 +3,10 @@ package dev.firn.internal.ingest.job;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.TableFlags;
+import dev.firn.internal.flink.options.TableFlags;
 import dev.firn.internal.ingest.decode.Decoding;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.sink.input.RowSize;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.sink.plan.WriterLimits;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -172,7 +172,7 @@ public final class IngestFlags {
   Map<String, String> sinkOptions(Decoding decoding) {
     Map<String, String> options = new HashMap<>(givenSinkOptions);
     options.put("watermark-delay", watermarkDelay.toMillis() + "ms");
-    options.put(RowSize.OPTION, String.valueOf(decoding.maxRowBytes()));
+    options.put(WriterLimits.MAX_ROW_SIZE, String.valueOf(decoding.maxRowBytes()));
     if (eventTime != null) {
       options.put("event-time-column", eventTime);
     }

@@ -3,22 +3,22 @@ package dev.firn.internal.ingest.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.flink.KnownProperties;
+import dev.firn.internal.flink.options.KnownProperties;
+import dev.firn.internal.flink.types.Declaration;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Fault;
-import dev.firn.internal.ingest.decode.Proposal;
 import dev.firn.internal.ingest.decode.Reasons;
+import dev.firn.internal.ingest.decode.SchemaCandidate;
 import dev.firn.internal.ingest.feed.Feed;
 import dev.firn.internal.ingest.feed.Sample;
 import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.metadata.TableProperties;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -39,8 +39,8 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
   Table create(TableAddress address) throws IOException {
     KnownProperties.check(new TableProperties(flags.tableProperties));
     Reasons reasons = new Reasons(address, StructType.of(), Set.of(), decoding.hints());
-    Proposal proposal = propose(reasons);
-    StructType columns = proposal.numbered(StructType.of(), 0);
+    SchemaCandidate candidate = propose(reasons);
+    StructType columns = candidate.numbered(StructType.of(), 0);
     decoding.check(columns, false);
     if (flags.eventTime != null) {
       Schema.of(columns).resolve(flags.eventTime);
@@ -56,7 +56,7 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
         .forEach(column -> progress.accept("  " + column.name() + " " + column.type()));
     for (String name : decoding.hints().check(columns)) {
       progress.accept(
-          firstFault(proposal, name, reasons)
+          firstFault(candidate, name, reasons)
               .map(
                   first ->
                       "No value so far of the --column '"
@@ -68,11 +68,11 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
     return table;
   }
 
-  private Proposal propose(Reasons reasons) throws IOException {
+  private SchemaCandidate propose(Reasons reasons) throws IOException {
     StructType none = StructType.of();
     if (decoding.format().statedShape().isPresent()) {
       try {
-        return Proposal.of(decoding, none, List.of(), List.of());
+        return SchemaCandidate.of(decoding, none, List.of(), List.of());
       } catch (BadRecord e) {
         throw new FirnException(
             "Cannot create the table from the Avro schema: " + reasons.explain(Fault.of(e)), e);
@@ -82,19 +82,19 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
       Sample sample = new Sample(decoding::isTombstone);
       feed.sample(sample);
       List<Message> messages = sample.messages();
-      Proposal proposal = Proposal.of(decoding, none, List.of(), messages);
-      if (!messages.isEmpty() && proposal.faults().size() == messages.size()) {
+      SchemaCandidate candidate = SchemaCandidate.of(decoding, none, List.of(), messages);
+      if (!messages.isEmpty() && candidate.faults().size() == messages.size()) {
         throw new FirnException(
             "Cannot create the table, since none of the "
                 + messages.size()
                 + " records in the sample can be stored. The first is "
                 + messages.get(0).log().at(messages.get(0).offset())
                 + ": "
-                + reasons.explain(requireNonNull(proposal.faults().get(messages.get(0)))));
+                + reasons.explain(requireNonNull(candidate.faults().get(messages.get(0)))));
       }
-      if (proposal.columns().fields().size() > decoding.metadata().size()) {
-        checkTimes(proposal, reasons);
-        return proposal;
+      if (candidate.columns().fields().size() > decoding.metadata().size()) {
+        checkTimes(candidate, reasons);
+        return candidate;
       }
       if (feed.isBounded()) {
         throw new FirnException(
@@ -108,13 +108,13 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
   }
 
   /** The records that lack the event time may be all that fit, and say nothing of the cause. */
-  private void checkTimes(Proposal proposal, Reasons reasons) {
+  private void checkTimes(SchemaCandidate candidate, Reasons reasons) {
     Set<String> names =
-        proposal.columns().columns().stream()
+        candidate.columns().columns().stream()
             .map(column -> column.name().toLowerCase(Locale.ROOT))
             .collect(Collectors.toSet());
     for (String time : decoding.hints().times()) {
-      Optional<String> first = firstFault(proposal, time, reasons);
+      Optional<String> first = firstFault(candidate, time, reasons);
       if (!names.contains(time) && first.isPresent()) {
         throw new FirnException(
             "Cannot create the table, since no event time in the sample can be stored. The first is in "
@@ -124,8 +124,9 @@ record NewTable(IngestFlags flags, Feed feed, Decoding decoding, Consumer<String
   }
 
   /** Where a value of a column first made its record bad, and why. */
-  private static Optional<String> firstFault(Proposal proposal, String column, Reasons reasons) {
-    return proposal.faults().entrySet().stream()
+  private static Optional<String> firstFault(
+      SchemaCandidate candidate, String column, Reasons reasons) {
+    return candidate.faults().entrySet().stream()
         .filter(fault -> fault.getValue().isOf(column))
         .min(
             Map.Entry.comparingByKey(

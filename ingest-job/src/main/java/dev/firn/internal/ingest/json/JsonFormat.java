@@ -10,14 +10,14 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.firn.FirnException;
+import dev.firn.internal.data.vector.Utf8;
 import dev.firn.internal.ingest.decode.Format;
 import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.ingest.infer.Hints;
+import dev.firn.internal.ingest.infer.InferredType;
+import dev.firn.internal.ingest.infer.Limits;
 import dev.firn.internal.ingest.message.BadRecord;
-import dev.firn.internal.ingest.shape.Hints;
-import dev.firn.internal.ingest.shape.Limits;
-import dev.firn.internal.ingest.shape.Shape;
 import dev.firn.internal.sink.input.CheckedColumn;
-import dev.firn.internal.vector.Utf8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -52,10 +52,10 @@ public final class JsonFormat implements Format {
   }
 
   @Override
-  public Shape shape(byte[] value, Shape table) throws IOException {
-    Shape shape = Shape.ofRecord(limits);
-    read(value, (in, text, start) -> new JsonShapes(in, hints).read(shape, table));
-    return shape;
+  public InferredType shape(byte[] value, InferredType table) throws IOException {
+    InferredType inferred = InferredType.ofRecord(limits);
+    read(value, (in, text, start) -> new JsonInference(in, hints).read(inferred, table));
+    return inferred;
   }
 
   @Override

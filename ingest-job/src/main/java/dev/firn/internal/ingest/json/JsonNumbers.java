@@ -4,8 +4,8 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.firn.internal.ingest.decode.Numbers;
 import dev.firn.internal.ingest.decode.Times;
-import dev.firn.internal.schema.Type;
 import dev.firn.internal.sink.input.CheckedColumn;
+import dev.firn.internal.table.schema.Type;
 import java.io.IOException;
 
 /** Appends the number that is a parser's token, and spares most numbers a second look. */

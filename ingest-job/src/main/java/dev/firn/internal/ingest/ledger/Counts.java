@@ -1,6 +1,6 @@
 package dev.firn.internal.ingest.ledger;
 
-import dev.firn.internal.metadata.Snapshot;
+import dev.firn.internal.table.metadata.Snapshot;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;

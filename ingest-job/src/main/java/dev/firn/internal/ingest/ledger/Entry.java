@@ -1,9 +1,9 @@
 package dev.firn.internal.ingest.ledger;
 
-import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.flink.state.Serializers;
 import dev.firn.internal.ingest.message.Log;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.manifest.DataFileCodec;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.manifest.DataFileCodec;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;

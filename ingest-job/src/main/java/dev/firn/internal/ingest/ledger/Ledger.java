@@ -3,18 +3,18 @@ package dev.firn.internal.ingest.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Attempt;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.Operation;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.BatchId;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.progress.Stamp;
-import dev.firn.internal.sink.commit.Rider;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.sink.commit.CommitHook;
+import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.Operation;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.progress.Stamp;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -37,7 +37,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
  *
  * <p>Whoever starts finishes the last two steps. A zombie can do no harm in any of the three.
  */
-public final class Ledger implements Rider {
+public final class Ledger implements CommitHook {
   private final Tables tables;
   private final Table main;
   private final String run = UUID.randomUUID().toString();
@@ -45,7 +45,9 @@ public final class Ledger implements Rider {
   private final List<Entry> received = new ArrayList<>();
   private final NavigableMap<Long, Entry> pending = new ConcurrentSkipListMap<>();
 
-  /** The handle is that of the committer. */
+  /**
+   * {@code main} is the same object that the committer commits through, so both see one version.
+   */
   public Ledger(Tables tables, Table main) {
     this.tables = tables;
     this.main = main;
@@ -130,7 +132,7 @@ public final class Ledger implements Rider {
     if (!entry.quarantined().isEmpty()) {
       Quarantine quarantine = requireNonNull(tables.quarantine());
       attempt.add(
-          new Owed(
+          new PendingQuarantine(
                   Stamp.of(snapshot),
                   newest,
                   quarantine.address().toString(),

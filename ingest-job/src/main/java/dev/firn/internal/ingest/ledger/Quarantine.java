@@ -1,26 +1,26 @@
 package dev.firn.internal.ingest.ledger;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.commit.FileChanges;
-import dev.firn.internal.data.WriteTarget;
-import dev.firn.internal.flink.Declaration;
-import dev.firn.internal.flink.KnownProperties;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.progress.Rollbacks;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.progress.SinkProgress;
-import dev.firn.internal.progress.Stamp;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.data.write.WriteTarget;
+import dev.firn.internal.flink.options.KnownProperties;
+import dev.firn.internal.flink.types.Declaration;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.progress.Rollbacks;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.Stamp;
+import dev.firn.internal.table.retry.Backoff;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.NoSuchFileException;
@@ -84,21 +84,22 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target)
 
   /**
    * Adds the files unless it has them. A later batch can have replaced their record only once the
-   * main table no longer owed them, so that is asked after each look at this table.
+   * main table no longer listed them, so that is asked after each look at this table.
    */
-  void receive(Table table, SinkId sink, Owed owed, Backoff.Work<Boolean> isStillOwed)
+  void receive(
+      Table table, SinkId sink, PendingQuarantine pending, Backoff.Work<Boolean> isStillOwed)
       throws IOException {
     CommitLoop.commit(
         table,
         attempt -> {
           if (SinkProgress.read(attempt.base(), sink)
-                  .filter(last -> last.batch().equals(owed.batch()))
+                  .filter(last -> last.batch().equals(pending.batch()))
                   .isPresent()
               || !isStillOwed.run()) {
             return;
           }
 
-          for (DataFile file : owed.files()) {
+          for (DataFile file : pending.files()) {
             if (attempt.storage().stat(file.location()).isEmpty()) {
               throw new NoSuchFileException(file.location());
             }
@@ -107,14 +108,15 @@ public record Quarantine(TableAddress address, String uuid, WriteTarget target)
           Snapshot snapshot =
               attempt.addSnapshot(
                   SnapshotRef.MAIN,
-                  FileChanges.append(owed.files()),
+                  FileChanges.append(pending.files()),
                   Map.of(
                       "firn.sink-id",
                       sink.name(),
                       "firn.ingest.main-snapshot-id",
-                      String.valueOf(owed.stamp().snapshotId())));
+                      String.valueOf(pending.stamp().snapshotId())));
           attempt.add(
-              new SinkProgress(owed.batch(), Stamp.of(snapshot), null, List.of()).toUpdate(sink));
+              new SinkProgress(pending.batch(), Stamp.of(snapshot), null, List.of())
+                  .toUpdate(sink));
         });
   }
 }

@@ -3,9 +3,9 @@ package dev.firn.internal.ingest.ledger;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.metadata.History;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.SnapshotRef;
+import dev.firn.internal.table.metadata.History;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.SnapshotRef;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -83,7 +83,7 @@ record Rewind(Tables tables, History history, Offsets offsets) {
       if (!tables.isOwn(snapshot)) {
         continue;
       }
-      if (snapshot.summary().containsKey(Opening.LOST)) {
+      if (snapshot.summary().containsKey(StartupCheck.LOST)) {
         break;
       }
       Offsets.ends(snapshot)

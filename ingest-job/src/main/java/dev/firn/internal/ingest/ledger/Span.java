@@ -7,7 +7,7 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 
-/** A stretch of a log, from an offset up to the position that follows it. */
+/** A range of a log, from an offset up to the position that follows it. */
 public record Span(long from, Position to) {
   boolean isEmpty() {
     return from == to.offset();

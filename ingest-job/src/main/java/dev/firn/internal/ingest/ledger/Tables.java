@@ -1,18 +1,18 @@
 package dev.firn.internal.ingest.ledger;
 
 import dev.firn.FirnException;
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.commit.RetryPolicy;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.metadata.Snapshot;
-import dev.firn.internal.metadata.SnapshotRef;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.progress.Rollbacks;
-import dev.firn.internal.progress.SinkId;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.Snapshot;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.Rollbacks;
+import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.retry.Backoff;
+import dev.firn.internal.table.retry.RetryPolicy;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.NoSuchFileException;
@@ -98,38 +98,38 @@ public record Tables(
   }
 
   /**
-   * Makes the commit to the quarantine that the handle's version of the main table owes, if any.
+   * Gives the quarantine the files that the main table, as last loaded, lists as pending for it.
    */
   void settle(Table main) throws IOException {
-    Owed owed = Owed.read(main.metadata(), job).orElse(null);
-    if (owed == null) {
+    PendingQuarantine pending = PendingQuarantine.read(main.metadata(), job).orElse(null);
+    if (pending == null) {
       return;
     }
-    if (quarantine == null || !quarantine.uuid().equalsIgnoreCase(owed.tableUuid())) {
+    if (quarantine == null || !quarantine.uuid().equalsIgnoreCase(pending.tableUuid())) {
       throw cannotSettle(
           main,
-          owed,
+          pending,
           "this job does not have that table as its quarantine. Run it once with that one");
     }
     try {
       quarantine.receive(
-          open(quarantine), sinkOfQuarantine(), owed, () -> owed.isIn(main.refresh(), job));
+          open(quarantine), sinkOfQuarantine(), pending, () -> pending.isIn(main.refresh(), job));
     } catch (NoSuchFileException e) {
-      throw cannotSettle(main, owed, e.getFile() + " is gone. Put it back");
+      throw cannotSettle(main, pending, e.getFile() + " is gone. Put it back");
     }
-    owed.clear(main, job);
+    pending.clear(main, job);
   }
 
-  private Refusal cannotSettle(Table main, Owed owed, String reason) {
+  private Refusal cannotSettle(Table main, PendingQuarantine pending, String reason) {
     long snapshotId =
-        Offsets.read(main.metadata(), job).map(Offsets::stamp).orElse(owed.stamp()).snapshotId();
+        Offsets.read(main.metadata(), job).map(Offsets::stamp).orElse(pending.stamp()).snapshotId();
     return new Refusal(
         "Refusing to write to "
             + address
             + ": "
-            + owed.records()
+            + pending.records()
             + " records are still to be committed to the quarantine "
-            + owed.table()
+            + pending.table()
             + ", and "
             + reason
             + ", or give them up with --accept-loss "

@@ -1,7 +1,7 @@
 package dev.firn.internal.ingest.message;
 
 import dev.firn.FirnException;
-import dev.firn.internal.schema.PrimitiveType;
+import dev.firn.internal.table.schema.PrimitiveType;
 
 /**
  * A record cannot be stored, but could be after a change to the job or the table. A record that

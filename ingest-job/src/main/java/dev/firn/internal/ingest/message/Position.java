@@ -1,6 +1,6 @@
 package dev.firn.internal.ingest.message;
 
-import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.flink.state.Serializers;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;

@@ -8,7 +8,7 @@ import dev.firn.internal.ingest.message.Event;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.sink.WatermarkRule;
+import dev.firn.internal.sink.plan.WatermarkRule;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LongSummaryStatistics;

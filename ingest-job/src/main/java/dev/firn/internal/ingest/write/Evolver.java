@@ -1,16 +1,16 @@
 package dev.firn.internal.ingest.write;
 
-import dev.firn.internal.catalog.Update;
-import dev.firn.internal.commit.Backoff;
-import dev.firn.internal.commit.CommitLoop;
-import dev.firn.internal.evolution.Evolution;
 import dev.firn.internal.ingest.decode.Fault;
-import dev.firn.internal.ingest.decode.Proposal;
+import dev.firn.internal.ingest.decode.SchemaCandidate;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.partition.PartitionField;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.table.catalog.Update;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.evolution.Evolution;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.partition.PartitionField;
+import dev.firn.internal.table.retry.Backoff;
+import dev.firn.internal.table.schema.Schema;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -73,28 +73,28 @@ final class Evolver {
         : found.advising("Run the job without --no-evolution, which lets it change the table");
   }
 
-  private Proposal propose(TableMetadata base, List<Message> messages) {
+  private SchemaCandidate propose(TableMetadata base, List<Message> messages) {
     recall(base);
     List<String> partitionFields =
         base.layout().specs().stream()
             .flatMap(spec -> spec.fields().stream())
             .map(PartitionField::name)
             .toList();
-    Proposal proposal =
-        Proposal.of(plan.decoding(), base.schema().struct(), partitionFields, messages);
-    faults = proposal.faults();
-    return proposal;
+    SchemaCandidate candidate =
+        SchemaCandidate.of(plan.decoding(), base.schema().struct(), partitionFields, messages);
+    faults = candidate.faults();
+    return candidate;
   }
 
   private void recall(TableMetadata current) {
     plan.decoding().format().recall(current.properties().asMap());
   }
 
-  private static List<Update> changes(TableMetadata base, Proposal proposal) {
+  private static List<Update> changes(TableMetadata base, SchemaCandidate candidate) {
     Schema schema = base.schema();
     return new Evolution(base)
         .schema(
-            proposal.numbered(schema.struct(), base.layout().lastColumnId()),
+            candidate.numbered(schema.struct(), base.layout().lastColumnId()),
             schema.identifierFieldIds())
         .updates();
   }

@@ -2,9 +2,9 @@ package dev.firn.internal.ingest.write;
 
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.ledger.Tables;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.sink.SinkPlan;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.sink.plan.SinkPlan;
+import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Map;

@@ -3,10 +3,10 @@ package dev.firn.internal.ingest.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.internal.ingest.ledger.Ledger;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.sink.WatermarkRule;
 import dev.firn.internal.sink.commit.StatelessCommitter;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.sink.plan.WatermarkRule;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.progress.SinkRegistry;
 import java.io.IOException;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;

@@ -1,8 +1,8 @@
 package dev.firn.internal.ingest.write;
 
-import dev.firn.internal.data.DataFileNames;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.ingest.decode.Fault;
 import dev.firn.internal.ingest.decode.Reasons;
 import dev.firn.internal.ingest.ledger.Counts;
@@ -10,12 +10,12 @@ import dev.firn.internal.ingest.ledger.Entry;
 import dev.firn.internal.ingest.ledger.Quarantine;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Refusal;
-import dev.firn.internal.manifest.DataFile;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.sink.WatermarkRule;
 import dev.firn.internal.sink.commit.EventTimes;
 import dev.firn.internal.sink.commit.WriteResult;
-import dev.firn.internal.table.Table;
+import dev.firn.internal.sink.plan.WatermarkRule;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -116,7 +116,7 @@ final class MessageWriter implements Closeable {
             new Counts(read, records(written), records(quarantined), tombstones),
             quarantined);
     if (results.isEmpty() && !entry.spans().isEmpty()) {
-      results.add(rows.result(subtask, Flush.EMPTY, EventTimes.NONE));
+      results.add(rows.result(subtask, WrittenFiles.EMPTY, EventTimes.NONE));
     }
     List<Report> reports =
         IntStream.range(0, results.size())

@@ -1,6 +1,6 @@
 package dev.firn.internal.ingest.write;
 
-import dev.firn.internal.flink.Serializers;
+import dev.firn.internal.flink.state.Serializers;
 import dev.firn.internal.ingest.ledger.Entry;
 import dev.firn.internal.sink.commit.WriteResult;
 import java.io.IOException;

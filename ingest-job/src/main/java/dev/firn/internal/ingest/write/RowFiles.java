@@ -1,21 +1,21 @@
 package dev.firn.internal.ingest.write;
 
 import dev.firn.FirnException;
-import dev.firn.internal.data.Flush;
-import dev.firn.internal.data.PartitionedWriter;
-import dev.firn.internal.data.Partitioner;
-import dev.firn.internal.data.WriteResources;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.data.write.PartitionedWriter;
+import dev.firn.internal.data.write.Partitioner;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Fault;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.sink.SinkPlan;
 import dev.firn.internal.sink.commit.EventTimes;
 import dev.firn.internal.sink.commit.WriteResult;
 import dev.firn.internal.sink.input.RowStage;
+import dev.firn.internal.sink.plan.SinkPlan;
 import dev.firn.internal.sink.write.EventTimeTally;
-import dev.firn.internal.storage.Storage;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -95,7 +95,7 @@ final class RowFiles implements Closeable {
   List<WriteResult> flush(int subtask) throws IOException {
     writeStaged();
     List<WriteResult> results = new ArrayList<>();
-    for (Flush part : Flush.merge(files.finish()).cut(FILES_PER_RESULT)) {
+    for (WrittenFiles part : WrittenFiles.merge(files.finish()).cut(FILES_PER_RESULT)) {
       results.add(result(subtask, part, results.isEmpty() ? times.result() : EventTimes.NONE));
     }
     times = new EventTimeTally();
@@ -103,7 +103,7 @@ final class RowFiles implements Closeable {
   }
 
   /** Without deletes, the order of flushes does not matter. */
-  WriteResult result(int subtask, Flush part, EventTimes eventTimes) {
+  WriteResult result(int subtask, WrittenFiles part, EventTimes eventTimes) {
     return new WriteResult(
         plan.tableUuid(),
         plan.target().schema().schemaId(),

@@ -2,11 +2,11 @@ package dev.firn.internal.ingest.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.internal.flink.WriterShare;
+import dev.firn.internal.flink.runtime.WriterShare;
 import dev.firn.internal.ingest.ledger.Counts;
 import dev.firn.internal.ingest.message.Event;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.sink.WatermarkRule;
+import dev.firn.internal.sink.plan.WatermarkRule;
 import java.io.IOException;
 import java.time.Duration;
 import org.apache.flink.metrics.MetricGroup;

@@ -4,9 +4,9 @@ import static dev.firn.internal.ingest.job.AvroTest.encode;
 import static dev.firn.internal.ingest.job.AvroTest.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

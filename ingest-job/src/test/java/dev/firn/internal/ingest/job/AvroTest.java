@@ -3,10 +3,10 @@ package dev.firn.internal.ingest.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.internal.json.Json;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.ListType;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
+import dev.firn.internal.table.json.Json;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.ListType;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.Flags;
+import dev.firn.internal.flink.options.Flags;
 import dev.firn.internal.ingest.ledger.Counts;
-import dev.firn.internal.progress.Quarantines;
-import dev.firn.internal.schema.Bytes;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.progress.Quarantines;
+import dev.firn.internal.table.schema.Bytes;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.io.ByteArrayOutputStream;

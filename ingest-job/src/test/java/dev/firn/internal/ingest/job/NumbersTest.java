@@ -2,10 +2,10 @@ package dev.firn.internal.ingest.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.SchemaJson;
-import dev.firn.internal.schema.StructType;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.SchemaJson;
+import dev.firn.internal.table.schema.StructType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;

@@ -4,20 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.FirnException;
-import dev.firn.internal.flink.Flags;
+import dev.firn.internal.data.vector.BoxedValues;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.flink.options.Flags;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Fault;
-import dev.firn.internal.ingest.decode.Proposal;
 import dev.firn.internal.ingest.decode.Reasons;
+import dev.firn.internal.ingest.decode.SchemaCandidate;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Message;
-import dev.firn.internal.schema.Schema;
-import dev.firn.internal.schema.StructType;
 import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.RowSize;
-import dev.firn.internal.table.TableAddress;
-import dev.firn.internal.vector.BoxedValues;
-import dev.firn.internal.vector.StructVector;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.StructType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -64,9 +64,10 @@ final class Trial {
             .map(value -> Message.line(new Log("t", 0), 0, value))
             .filter(message -> !decoding.isTombstone(message))
             .toList();
-    Proposal proposal = Proposal.of(decoding, columns, List.of("time_day"), messages);
+    SchemaCandidate candidate =
+        SchemaCandidate.of(decoding, columns, List.of("time_day"), messages);
 
-    columns = proposal.numbered(columns, Schema.of(columns).highestFieldId());
+    columns = candidate.numbered(columns, Schema.of(columns).highestFieldId());
     StructVector rows = new StructVector(columns.fields());
     RowSize size = new RowSize(decoding.maxRowBytes());
     Consumer<Message> appender = decoding.appender(CheckedColumn.root(columns, rows, size));
@@ -80,7 +81,7 @@ final class Trial {
         rows.truncate(before);
         outcomes.add(
             new Reasons(TableAddress.of("/lake/db/t"), columns, Set.of(), decoding.hints())
-                .explain(proposal.faults().getOrDefault(message, Fault.of(e))));
+                .explain(candidate.faults().getOrDefault(message, Fault.of(e))));
       }
       size.endRow();
     }

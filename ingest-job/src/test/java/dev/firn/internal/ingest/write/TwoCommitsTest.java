@@ -4,36 +4,36 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.internal.data.WriteResources;
-import dev.firn.internal.expiry.Reachability;
-import dev.firn.internal.flink.Declaration;
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.flink.types.Declaration;
 import dev.firn.internal.ingest.decode.Decoding;
 import dev.firn.internal.ingest.decode.Times;
+import dev.firn.internal.ingest.infer.Hints;
+import dev.firn.internal.ingest.infer.Limits;
 import dev.firn.internal.ingest.json.JsonFormat;
 import dev.firn.internal.ingest.ledger.Ledger;
-import dev.firn.internal.ingest.ledger.Opening;
 import dev.firn.internal.ingest.ledger.Quarantine;
 import dev.firn.internal.ingest.ledger.Resumption;
+import dev.firn.internal.ingest.ledger.StartupCheck;
 import dev.firn.internal.ingest.ledger.Tables;
 import dev.firn.internal.ingest.message.Event;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.ingest.shape.Hints;
-import dev.firn.internal.ingest.shape.Limits;
-import dev.firn.internal.metadata.TableMetadata;
-import dev.firn.internal.orphans.OrphanSearch;
-import dev.firn.internal.progress.SinkRegistry;
-import dev.firn.internal.schema.Field;
-import dev.firn.internal.schema.PrimitiveType;
-import dev.firn.internal.schema.StructType;
-import dev.firn.internal.sink.SinkOptions;
-import dev.firn.internal.sink.SinkPlan;
-import dev.firn.internal.sink.WatermarkRule;
-import dev.firn.internal.sink.commit.Rider;
+import dev.firn.internal.maintenance.expiry.Reachability;
+import dev.firn.internal.maintenance.orphans.OrphanSearch;
+import dev.firn.internal.sink.commit.CommitHook;
 import dev.firn.internal.sink.commit.StatelessCommitter;
-import dev.firn.internal.table.Table;
-import dev.firn.internal.table.TableAddress;
+import dev.firn.internal.sink.plan.SinkOptions;
+import dev.firn.internal.sink.plan.SinkPlan;
+import dev.firn.internal.sink.plan.WatermarkRule;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -88,11 +88,11 @@ class TwoCommitsTest {
           new MessageWriter(plan, 0, new WriteResources(() -> 16 << 20, directory, 0), cursors, 0);
       Table main = plan.tables().open();
       ledger = new Ledger(plan.tables(), main);
-      Rider interrupted =
-          (Rider)
+      CommitHook interrupted =
+          (CommitHook)
               Proxy.newProxyInstance(
                   getClass().getClassLoader(),
-                  new Class<?>[] {Rider.class},
+                  new Class<?>[] {CommitHook.class},
                   (proxy, method, arguments) -> {
                     if (method.getName().equals("committed")) {
                       betweenCommits.call();
@@ -256,11 +256,11 @@ class TwoCommitsTest {
     Tables alone =
         new Tables(
             "job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
-    assertThatThrownBy(() -> new Opening(alone, 1L, null, null, line -> {}).prepare(NO_FEED))
+    assertThatThrownBy(() -> new StartupCheck(alone, 1L, null, null, line -> {}).prepare(NO_FEED))
         .hasMessageContainingAll(
             "1 records are still to be committed", "--accept-loss " + snapshotId);
 
-    new Opening(alone, snapshotId, null, null, line -> {}).prepare(NO_FEED);
+    new StartupCheck(alone, snapshotId, null, null, line -> {}).prepare(NO_FEED);
 
     assertThat(alone.resume()).isEqualTo(Map.of(LOG, new Position(2, "id")));
   }
@@ -269,7 +269,7 @@ class TwoCommitsTest {
   void aTopicThatIsCreatedAnewLeavesNoPartitionOfTheOldOneBehind() throws Exception {
     Log other = new Log("other", 0);
     Position old = new Position(5, "old");
-    new Opening(plan.tables(), null, null, null, line -> {})
+    new StartupCheck(plan.tables(), null, null, null, line -> {})
         .prepare(
             (recorded, followed) ->
                 new Resumption(Map.of(LOG, old, new Log("t", 1), old, other, old), Map.of()));
@@ -378,10 +378,11 @@ class TwoCommitsTest {
                 ? new Resumption(Map.of(LOG, new Position(1, "id")), Map.of(LOG, "it is cut"))
                 : new Resumption(recorded, Map.of());
     assertThatThrownBy(
-            () -> new Opening(plan.tables(), null, removed, null, line -> {}).prepare(cutToOne))
+            () ->
+                new StartupCheck(plan.tables(), null, removed, null, line -> {}).prepare(cutToOne))
         .hasMessageContainingAll("it is cut", "--accept-loss " + removed);
 
-    new Opening(plan.tables(), removed, removed, null, line -> {}).prepare(cutToOne);
+    new StartupCheck(plan.tables(), removed, removed, null, line -> {}).prepare(cutToOne);
 
     assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(1, "id")));
   }
@@ -401,11 +402,12 @@ class TwoCommitsTest {
   }
 
   private void prepare(Long acceptedReplay, Long acceptedSkip) throws IOException {
-    new Opening(plan.tables(), null, acceptedReplay, acceptedSkip, line -> {}).prepare(NO_FEED);
+    new StartupCheck(plan.tables(), null, acceptedReplay, acceptedSkip, line -> {})
+        .prepare(NO_FEED);
   }
 
   private void acceptNewTopic(String identity) throws IOException {
-    new Opening(plan.tables(), currentSnapshotId(), null, null, line -> {})
+    new StartupCheck(plan.tables(), currentSnapshotId(), null, null, line -> {})
         .prepare(
             (recorded, followed) ->
                 new Resumption(

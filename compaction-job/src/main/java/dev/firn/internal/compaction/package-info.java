@@ -1,5 +1,0 @@
-/** Chooses files to rewrite, rewrites them, and swaps them in the table. */
-@NullMarked
-package dev.firn.internal.compaction;
-
-import org.jspecify.annotations.NullMarked;

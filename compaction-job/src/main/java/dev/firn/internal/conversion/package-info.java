@@ -1,5 +1,0 @@
-/** Turns equality deletes into position deletes or deletion vectors, which every engine reads. */
-@NullMarked
-package dev.firn.internal.conversion;
-
-import org.jspecify.annotations.NullMarked;

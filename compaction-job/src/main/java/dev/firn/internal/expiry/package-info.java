@@ -1,5 +1,0 @@
-/** Lets go of old snapshots and partitions, and of the files that only they use. */
-@NullMarked
-package dev.firn.internal.expiry;
-
-import org.jspecify.annotations.NullMarked;

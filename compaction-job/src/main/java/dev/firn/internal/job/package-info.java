@@ -1,5 +1,0 @@
-/** Maintenance as a Flink job: rounds in the JobManager, and rewrites in the TaskManagers. */
-@NullMarked
-package dev.firn.internal.job;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,73 @@
+package dev.firn.internal.maintenance.compaction;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.internal.table.catalog.CommitUnknownException;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.storage.Storage;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Commits rewrites of separate groups of files as one snapshot. */
+public final class Rewrites {
+  private static final Logger LOG = LoggerFactory.getLogger(Rewrites.class);
+
+  /** Orphan cleanup may take a file that has waited for a day. */
+  public static final Duration MAX_OUTPUT_AGE = Duration.ofHours(20);
+
+  private Rewrites() {}
+
+  /** Returns those that were committed. Those that other commits have overtaken are deleted. */
+  public static List<Rewrite> commit(Table table, List<Rewrite> rewrites) throws IOException {
+    List<Rewrite> left = new ArrayList<>();
+    for (Rewrite rewrite : rewrites) {
+      if (hasFreshOutputs(table.storage(), rewrite)) {
+        left.add(rewrite);
+      } else {
+        drop(table, rewrite, "its files are gone, or old enough to be taken for orphans");
+      }
+    }
+    while (!left.isEmpty()) {
+      try {
+        CommitLoop.commitSoon(table, new Replacement(table, List.copyOf(left)));
+        break;
+      } catch (Replacement.StaleException e) {
+        left.stream()
+            .filter(e.reasons::containsKey)
+            .forEach(rewrite -> drop(table, rewrite, requireNonNull(e.reasons.get(rewrite))));
+        left.removeIf(e.reasons::containsKey);
+      } catch (CommitUnknownException e) {
+        throw e;
+      } catch (IOException | RuntimeException e) {
+        left.forEach(rewrite -> drop(table, rewrite, e.toString()));
+        throw e;
+      }
+    }
+    return left;
+  }
+
+  static boolean hasFreshOutputs(Storage storage, Rewrite rewrite) throws IOException {
+    Instant oldest = Instant.now().minus(MAX_OUTPUT_AGE);
+    for (DataFile output : rewrite.outputs()) {
+      if (storage
+          .stat(output.location())
+          .filter(file -> file.modified().isAfter(oldest))
+          .isEmpty()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static void drop(Table table, Rewrite rewrite, String reason) {
+    LOG.info("Dropped a rewrite of {}: {}", table, reason);
+    table.storage().deleteQuietly(rewrite.outputs().stream().map(DataFile::location).toList());
+  }
+}

@@ -1,0 +1,112 @@
+package dev.firn.internal.maintenance.job;
+
+import dev.firn.FirnException;
+import dev.firn.internal.flink.options.Flags;
+import dev.firn.internal.flink.options.TableFlags;
+import dev.firn.internal.maintenance.compaction.CompactionPlanner;
+import dev.firn.internal.maintenance.expiry.Retention;
+import dev.firn.internal.maintenance.run.Scope;
+import dev.firn.internal.maintenance.run.Settings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags of {@code firn maintain} and of the job's jar. */
+public final class MaintenanceFlags {
+  @Option(
+      names = "--table",
+      paramLabel = "TABLE",
+      description = "The table's directory, or its name in a catalog.")
+  @Nullable String table;
+
+  @Option(names = "--catalog", paramLabel = "FILE", description = TableFlags.CATALOG)
+  @Nullable Path catalog;
+
+  @Option(
+      names = "--namespace",
+      paramLabel = "NAME",
+      description =
+          "Instead of one table, all those in a directory, or in a database of a catalog.")
+  @Nullable String namespace;
+
+  @Option(names = "--once", description = "Do all that can be done now, and end.")
+  boolean once;
+
+  @Option(
+      names = "--dry-run",
+      description = "Print what would be done and why, and change nothing.")
+  boolean dryRun;
+
+  @Option(
+      names = "--interval",
+      paramLabel = "D",
+      description = "The time between rounds. Default: 1min.")
+  Duration interval = Settings.DEFAULT_INTERVAL;
+
+  @Option(
+      names = "--rewrite-outdated",
+      description = "Move full-size files to the current partitioning and sort order too.")
+  boolean rewriteOutdated;
+
+  @Option(
+      names = "--retain-last",
+      paramLabel = "N",
+      description =
+          "Keep this many snapshots whatever their age. Default: the table's setting, or 1.")
+  @Nullable Integer retainLast;
+
+  @Option(
+      names = "--expire-older-than",
+      paramLabel = "D",
+      description =
+          "Expire the others at this age, such as 0s or 3d. Default: the table's setting, or 5d.")
+  @Nullable Duration expireOlderThan;
+
+  @Option(
+      names = "--drop-partitions-older-than",
+      paramLabel = "D",
+      description =
+          "Drop the rows of partitions whose time ended this long ago. Default: the table's setting, or never.")
+  @Nullable Duration dropPartitionsOlderThan;
+
+  @Option(
+      names = "--orphans-older-than",
+      paramLabel = "D",
+      description =
+          "Delete files of this age that nothing refers to. Default: only Firn's own, at 3d.")
+  @Nullable Duration orphansOlderThan;
+
+  public static MaintenanceFlags parse(String... args) {
+    return Flags.parse(new MaintenanceFlags(), args);
+  }
+
+  public boolean isDryRun() {
+    return dryRun;
+  }
+
+  public Settings settings() {
+    return settings(null);
+  }
+
+  /** With a table that was named without its flag, if any was. */
+  public Settings settings(@Nullable String positional) {
+    List<String> named = Stream.of(positional, table, namespace).filter(Objects::nonNull).toList();
+    if (named.size() != 1) {
+      throw new FirnException("Name either one table, or all those of a --namespace");
+    }
+    return new Settings(
+        namespace != null
+            ? Scope.ofNamespace(TableFlags.namespace(namespace, catalog))
+            : Scope.ofTable(TableFlags.table(named.get(0), catalog)),
+        new CompactionPlanner.Options(once, rewriteOutdated),
+        interval,
+        new Retention(retainLast, expireOlderThan),
+        dropPartitionsOlderThan,
+        orphansOlderThan,
+        false);
+  }
+}

@@ -1,5 +1,0 @@
-/** Runs the tasks that keep tables in shape, round after round, and reports on them. */
-@NullMarked
-package dev.firn.internal.maintenance;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,76 @@
+package dev.firn.internal.maintenance.run;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** What tasks count, by the names of metrics and accumulators. Some are the Iceberg connector's. */
+public enum Count {
+  FILES_REPLACED(Task.COMPACTION, "removedDataFileNum"),
+  BYTES_REPLACED(Task.COMPACTION, "removedDataFileSize"),
+  FILES_WRITTEN(Task.COMPACTION, "addedDataFileNum"),
+  BYTES_WRITTEN(Task.COMPACTION, "addedDataFileSize"),
+  ROWS_WRITTEN(Task.COMPACTION, "addedRecords"),
+  REWRITES_DROPPED(Task.COMPACTION, "droppedRewrites"),
+  DELETE_FILES_CONVERTED(Task.COMPACTION, "convertedDeleteFiles"),
+  DELETE_FILES_DROPPED(Task.DEAD_DELETES, "removedDeleteFiles"),
+  MANIFESTS_REPLACED(Task.MANIFESTS, "removedManifests"),
+  MANIFESTS_WRITTEN(Task.MANIFESTS, "addedManifests"),
+  OLD_FILES_DROPPED(Task.RETENTION, "droppedDataFiles"),
+  SNAPSHOTS_EXPIRED(Task.EXPIRY, "expiredSnapshots"),
+  FILES_DELETED(Task.EXPIRY, "deletedDataFiles"),
+  ORPHANS_DELETED(Task.ORPHANS, "deletedOrphans");
+
+  final Task task;
+  final String key;
+
+  Count(Task task, String key) {
+    this.task = task;
+    this.key = key;
+  }
+
+  /** Sentences for totals, which are given by key. */
+  public static List<String> summary(Map<String, ?> totals) {
+    List<String> lines = new ArrayList<>(ofRewrites(totals));
+    if (OLD_FILES_DROPPED.in(totals) > 0) {
+      lines.add("Dropped " + OLD_FILES_DROPPED.in(totals) + " files of old partitions.");
+    }
+    lines.add(
+        "Expired "
+            + SNAPSHOTS_EXPIRED.in(totals)
+            + " snapshots and deleted "
+            + FILES_DELETED.in(totals)
+            + " data files.");
+    if (ORPHANS_DELETED.in(totals) > 0) {
+      lines.add("Deleted " + ORPHANS_DELETED.in(totals) + " orphans.");
+    }
+
+    return lines;
+  }
+
+  /** The same, for the tasks that delete nothing from storage. */
+  public static List<String> ofRewrites(Map<String, ?> totals) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "Compacted " + FILES_REPLACED.in(totals) + " files into " + FILES_WRITTEN.in(totals) + ".");
+    if (DELETE_FILES_CONVERTED.in(totals) > 0) {
+      lines.add("Converted " + DELETE_FILES_CONVERTED.in(totals) + " equality delete files.");
+    }
+    if (DELETE_FILES_DROPPED.in(totals) > 0) {
+      lines.add("Dropped " + DELETE_FILES_DROPPED.in(totals) + " dead delete files.");
+    }
+    if (MANIFESTS_REPLACED.in(totals) > 0) {
+      lines.add(
+          "Rewrote "
+              + MANIFESTS_REPLACED.in(totals)
+              + " manifests as "
+              + MANIFESTS_WRITTEN.in(totals)
+              + ".");
+    }
+    return lines;
+  }
+
+  private long in(Map<String, ?> totals) {
+    return totals.get(key) instanceof Long total ? total : 0;
+  }
+}

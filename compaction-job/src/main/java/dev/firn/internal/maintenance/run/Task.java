@@ -1,0 +1,19 @@
+package dev.firn.internal.maintenance.run;
+
+import java.util.Locale;
+
+/** The things that a round does to a table. */
+enum Task {
+  OPEN,
+  RETENTION,
+  COMPACTION,
+  DEAD_DELETES,
+  MANIFESTS,
+  EXPIRY,
+  ORPHANS;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

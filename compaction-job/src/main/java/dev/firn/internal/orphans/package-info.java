@@ -1,5 +1,0 @@
-/** Finds the files in a table's directories that nothing refers to, or ever will. */
-@NullMarked
-package dev.firn.internal.orphans;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,15 @@
+package dev.firn.internal.flink.runtime;
+
+import java.io.Serializable;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A source that can tell a sink in its job which version of a table it has pinned. */
+public interface HeadReader {
+  /** The newest snapshot of a branch as of when the source was planned, if it had one. */
+  record Head(String tableUuid, String branch, @Nullable Long snapshotId, long sequenceNumber)
+      implements Serializable {}
+
+  /** Empty for a stream, and for a read of the past. */
+  Optional<Head> head();
+}

@@ -1,0 +1,89 @@
+package dev.firn.internal.sink.plan;
+
+import dev.firn.internal.data.upsert.PrimaryKey;
+import dev.firn.internal.data.write.WriteTarget;
+import dev.firn.internal.sink.plan.MissingTable.IfMissing;
+import dev.firn.internal.table.load.TableLoader;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is fixed about a sink when its job graph is built.
+ *
+ * @param ownerId is in the name of every file that the sink writes
+ * @param insertsReplace whether an insert deletes any row with its key
+ * @param eventTimeColumnId null if event time is the timestamp that Flink keeps beside a record
+ * @param missing null if the table existed. Otherwise this plan is for a draft of the table, and a
+ *     task uses {@link #forWriter} or {@link #forCommitter} instead
+ */
+public record SinkPlan(
+    TableLoader table,
+    String tableUuid,
+    String location,
+    String ownerId,
+    WriteTarget target,
+    DistributionMode distribution,
+    boolean insertsReplace,
+    @Nullable Integer eventTimeColumnId,
+    WatermarkRule watermarks,
+    WriterLimits limits,
+    CommitSettings commit,
+    @Nullable MissingTable missing)
+    implements Serializable {
+  public boolean mayGainFromRouting() {
+    return distribution != DistributionMode.NONE && !target.spec().isUnpartitioned();
+  }
+
+  /** Whether a router divides the partitions among the writers, rather than the keys. */
+  public boolean routesByPartition() {
+    return mayGainFromRouting()
+        && key().map(key -> key.decidesPartition(target.spec())).orElse(true);
+  }
+
+  public Optional<PrimaryKey> key() {
+    return PrimaryKey.of(target.schema());
+  }
+
+  /**
+   * The plan for a router or writer that is starting. In a restored job, only the committer's state
+   * tells a sink that has just been added from one whose table has been dropped.
+   */
+  public SinkPlan forWriter(boolean isJobRestored) throws IOException {
+    return missing == null
+        ? this
+        : missing.planAgain(this, isJobRestored ? IfMissing.WAIT : IfMissing.CREATE);
+  }
+
+  /** The plan for a committer that is starting. */
+  public SinkPlan forCommitter(boolean hasState) throws IOException {
+    return missing == null
+        ? this
+        : missing.planAgain(this, hasState ? IfMissing.REFUSE : IfMissing.CREATE);
+  }
+
+  SinkPlan awaiting(MissingTable declared) {
+    return with(ownerId, declared);
+  }
+
+  SinkPlan ownedBy(String owner) {
+    return with(owner, missing);
+  }
+
+  private SinkPlan with(String owner, @Nullable MissingTable declared) {
+    return new SinkPlan(
+        table,
+        tableUuid,
+        location,
+        owner,
+        target,
+        distribution,
+        insertsReplace,
+        eventTimeColumnId,
+        watermarks,
+        limits,
+        commit,
+        declared);
+  }
+}

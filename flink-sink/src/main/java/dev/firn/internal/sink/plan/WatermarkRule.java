@@ -1,0 +1,103 @@
+package dev.firn.internal.sink.plan;
+
+import dev.firn.internal.table.schema.Type;
+import java.io.Serializable;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.table.types.DataTypeQueryable;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How the watermarks of a sink's input bear on its table's event time.
+ *
+ * @param recorded null unless the user has said whether they do
+ * @param delayMillis by how much the table's event time lags behind them
+ */
+public record WatermarkRule(@Nullable Boolean recorded, long delayMillis) implements Serializable {
+  public static final long NONE = Long.MIN_VALUE;
+  static final String RECORD = "record-watermark";
+  static final String DELAY = "watermark-delay";
+
+  private static final Logger LOG = LoggerFactory.getLogger(WatermarkRule.class);
+
+  public boolean isOn() {
+    return recorded == null || recorded;
+  }
+
+  /** The watermark at the end of an input says nothing about event time. */
+  public long apply(long watermark) {
+    return !isOn() || watermark == Long.MAX_VALUE || watermark < NONE + delayMillis
+        ? NONE
+        : watermark - delayMillis;
+  }
+
+  /** Turns itself off where Flink's SQL planner has put the watermarks on another clock. */
+  public WatermarkRule forInput(DataStream<?> input, SinkPlan plan) {
+    if (recorded != null) {
+      return this;
+    }
+    List<Transformation<?>> steps = input.getTransformation().getTransitivePredecessors();
+    String zone =
+        input
+            .getExecutionEnvironment()
+            .getConfiguration()
+            .get(ConfigOptions.key("table.local-time-zone").stringType().defaultValue("default"));
+    boolean utc =
+        (zone.equals("default") ? ZoneId.systemDefault() : ZoneId.of(zone))
+            .normalized()
+            .equals(ZoneOffset.UTC);
+    String reason;
+    if (steps.stream().anyMatch(WatermarkRule::isMiniBatchByWallClock)) {
+      reason = "mini-batches replace them by the wall clock";
+    } else if (!utc && steps.stream().anyMatch(step -> hasRowtimeOfOtherKind(step, plan))) {
+      reason =
+          "one of the rowtime and the table's event time has a time zone and the other has none, and the session is not in UTC";
+    } else {
+      return this;
+    }
+    LOG.warn(
+        "The sink for {} records no watermarks, since {}. The option '{}' overrules this",
+        plan.table(),
+        reason,
+        RECORD);
+    return new WatermarkRule(false, delayMillis);
+  }
+
+  private static boolean isMiniBatchByWallClock(Transformation<?> step) {
+    return step instanceof OneInputTransformation<?, ?> one
+        && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
+        && factory
+            .getOperator()
+            .getClass()
+            .getSimpleName()
+            .equals("ProcTimeMiniBatchAssignerOperator");
+  }
+
+  private static boolean hasRowtimeOfOtherKind(Transformation<?> step, SinkPlan plan) {
+    Integer columnId = plan.eventTimeColumnId();
+    if (columnId == null || !(step.getOutputType() instanceof DataTypeQueryable rows)) {
+      return false;
+    }
+    boolean zoned =
+        Set.of(Type.Kind.TIMESTAMPTZ, Type.Kind.TIMESTAMPTZ_NS)
+            .contains(plan.target().schema().column(columnId).orElseThrow().type().kind());
+    return rows.getDataType().getLogicalType().getChildren().stream()
+        .filter(
+            field ->
+                field.is(LogicalTypeFamily.TIMESTAMP)
+                    && LogicalTypeChecks.isRowtimeAttribute(field))
+        .anyMatch(rowtime -> rowtime.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE) != zoned);
+  }
+}

@@ -1,0 +1,64 @@
+package dev.firn.internal.source.enumerator;
+
+import dev.firn.internal.flink.state.Serializers;
+import dev.firn.internal.source.plan.ReadPlan;
+import dev.firn.internal.source.split.Progress;
+import dev.firn.internal.source.split.Split;
+import dev.firn.internal.table.progress.ReadStart;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the enumerator keeps in a checkpoint.
+ *
+ * @param endSnapshotId the last of a bounded read, which a new job graph must not move
+ * @param position null until the start has been chosen
+ * @param emitted up to where every row has been, if that is known
+ * @param pending planned, and not handed out
+ */
+public record EnumeratorState(
+    String tableUuid,
+    String resetId,
+    @Nullable Long endSnapshotId,
+    @Nullable Position position,
+    @Nullable ReadStart emitted,
+    List<Split> pending) {
+  public static final SimpleVersionedSerializer<EnumeratorState> SERIALIZER =
+      Serializers.versioned(
+          "the source's state",
+          2,
+          Serializers.deflated(EnumeratorState::write),
+          Serializers.inflated(EnumeratorState::read));
+
+  public EnumeratorState {
+    pending = List.copyOf(pending);
+  }
+
+  public static EnumeratorState fresh(ReadPlan plan, String resetId) {
+    return new EnumeratorState(
+        plan.tableUuid(), resetId, plan.range().endSnapshotId(), null, null, List.of());
+  }
+
+  private static void write(DataOutput out, EnumeratorState state) throws IOException {
+    out.writeUTF(state.tableUuid);
+    out.writeUTF(state.resetId);
+    Serializers.writeNullable(out, state.endSnapshotId, DataOutput::writeLong);
+    Serializers.writeNullable(out, state.position, Position::write);
+    Serializers.writeNullable(out, state.emitted, Progress::writeStart);
+    Serializers.writeList(out, state.pending, Split::write);
+  }
+
+  private static EnumeratorState read(DataInput in) throws IOException {
+    return new EnumeratorState(
+        in.readUTF(),
+        in.readUTF(),
+        Serializers.readNullable(in, DataInput::readLong),
+        Serializers.readNullable(in, Position::read),
+        Serializers.readNullable(in, Progress::readStart),
+        Serializers.readList(in, Split::read));
+  }
+}

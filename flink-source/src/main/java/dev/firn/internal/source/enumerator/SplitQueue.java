@@ -1,0 +1,117 @@
+package dev.firn.internal.source.enumerator;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.internal.source.split.Progress;
+import dev.firn.internal.source.split.Split;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The splits that are not finished: those that wait, and what is known of those that readers hold.
+ */
+public final class SplitQueue {
+  /** A file is counted as at least this large, for the time that it takes to open. */
+  public static final long OPEN_COST_BYTES = 4 << 20;
+
+  private final Deque<Split> pending = new ArrayDeque<>();
+
+  /** These go back to the reader that failed, since the watermarks of others may be past them. */
+  private final Map<Integer, List<Split>> returned = new HashMap<>();
+
+  /** A reader is missing here until it has said what it holds. */
+  private final Map<Integer, Optional<Progress>> held = new HashMap<>();
+
+  private int pendingWeight;
+
+  void addAll(List<Split> splits) {
+    pending.addAll(splits);
+    pendingWeight += splits.stream().mapToInt(Split::weight).sum();
+  }
+
+  void readerReset(int reader, List<Split> splits) {
+    held.remove(reader);
+    if (!splits.isEmpty()) {
+      returned.computeIfAbsent(reader, unused -> new ArrayList<>()).addAll(0, splits);
+    }
+  }
+
+  void readerHolds(int reader, @Nullable Progress least) {
+    held.put(reader, Optional.ofNullable(least));
+  }
+
+  /** Small files go several at a time, but no more than leaves the other readers their share. */
+  List<Split> take(int reader, int readers, long targetBytes) {
+    List<Split> splits = requireNonNullElse(returned.remove(reader), new ArrayList<>());
+    if (splits.isEmpty()) {
+      int share = Math.max(1, pending.size() / (2 * readers));
+      for (long bytes = 0; !pending.isEmpty() && splits.size() < share && bytes < targetBytes; ) {
+        Split split = pending.removeFirst();
+        splits.add(split);
+        pendingWeight -= split.weight();
+        bytes += Math.max(OPEN_COST_BYTES, split.bytes());
+      }
+    }
+    readerHolds(reader, Progress.leastOf(splits));
+    return splits;
+  }
+
+  /** One at a time, since a restore would deal a reader's splits out to several. */
+  List<Split> takeOne(int reader) {
+    List<Split> own = returned.getOrDefault(reader, List.of());
+    List<Split> splits = List.of();
+    if (!own.isEmpty()) {
+      splits = List.of(own.remove(0));
+    } else if (!pending.isEmpty()) {
+      splits = List.of(pending.removeFirst());
+      pendingWeight -= splits.get(0).weight();
+    }
+    readerHolds(reader, Progress.leastOf(splits));
+    return splits;
+  }
+
+  boolean knowsAll(int readers) {
+    return IntStream.range(0, readers).allMatch(held::containsKey);
+  }
+
+  int pendingWeight() {
+    return pendingWeight;
+  }
+
+  List<Split> unassigned() {
+    return Stream.concat(returned.values().stream().flatMap(List::stream), pending.stream())
+        .toList();
+  }
+
+  /** The least progress of the splits that any reader may get, and of those still to be planned. */
+  Progress unassignedProgress(Progress unplanned) {
+    return unplanned.min(Progress.leastOf(pending));
+  }
+
+  /** Lowers that by one reader's own splits; empty while those are unknown. */
+  Optional<Progress> progressOf(int reader, Progress unassigned) {
+    return Optional.ofNullable(held.get(reader))
+        .map(
+            own ->
+                unassigned
+                    .min(own.orElse(null))
+                    .min(Progress.leastOf(returned.getOrDefault(reader, List.of()))));
+  }
+
+  /** The same for all readers together. */
+  Optional<Progress> progressOfAll(int readers, Progress unassigned) {
+    Optional<Progress> least = Optional.of(unassigned);
+    for (int reader = 0; reader < readers && least.isPresent(); reader++) {
+      least = progressOf(reader, least.get());
+    }
+    return least;
+  }
+}

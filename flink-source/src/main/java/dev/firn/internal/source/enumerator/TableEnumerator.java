@@ -1,0 +1,336 @@
+package dev.firn.internal.source.enumerator;
+
+import dev.firn.FirnException;
+import dev.firn.internal.source.plan.EventTime;
+import dev.firn.internal.source.plan.PositionLostException;
+import dev.firn.internal.source.plan.ReadPlan;
+import dev.firn.internal.source.split.FileSplit;
+import dev.firn.internal.source.split.Progress;
+import dev.firn.internal.source.split.SourceEvents;
+import dev.firn.internal.source.split.Split;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.progress.ReadStart;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.connector.source.SplitsAssignment;
+import org.apache.flink.api.connector.source.SupportsHandleExecutionAttemptSourceEvent;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands splits to readers as they ask, and plans more in the background whenever few are left. It
+ * also works out the watermarks, and up to which snapshot everything has been emitted.
+ */
+public final class TableEnumerator
+    implements SplitEnumerator<Split, EnumeratorState>, SupportsHandleExecutionAttemptSourceEvent {
+  /** About how many files are described in a checkpoint, unless the readers are very many. */
+  private static final int PENDING_FILES = 1_000;
+
+  private final SplitEnumeratorContext<Split> context;
+  private final ReadPlan plan;
+  private final EnumeratorState restored;
+  private final ConsumerProgress consumer;
+  private final SplitPlanner planner;
+  private final EnumeratorMetrics metrics;
+  private final SplitQueue queue = new SplitQueue();
+  private final Set<Integer> waitingReaders = new LinkedHashSet<>();
+  private final Map<Integer, Long> sentWatermarks = new HashMap<>();
+  private final NavigableMap<Long, ReadStart> emittedByCheckpoint = new TreeMap<>();
+  private @Nullable Position position;
+
+  /** As of the last completed checkpoint, which no failover can undo. */
+  private @Nullable ReadStart emitted;
+
+  /**
+   * The one reader of a changelog. Rows of different readers overtake each other on the network,
+   * and a key's rows are in any file, so several readers would each have to decode everything.
+   */
+  private @Nullable Integer changelogReader;
+
+  private final Set<Integer> unneededReaders = new HashSet<>();
+  private boolean planning;
+  private boolean hasPlanned;
+  private boolean hasMore = true;
+  private long surelyPlannedRows;
+
+  public TableEnumerator(
+      SplitEnumeratorContext<Split> context, ReadPlan plan, EnumeratorState state) {
+    this.context = context;
+    this.plan = plan;
+    // The old id stays until a new start is chosen, so that no checkpoint forgets the reset.
+    restored =
+        state.resetId().equals(plan.settings().resetId())
+            ? state
+            : EnumeratorState.fresh(plan, state.resetId());
+    consumer = new ConsumerProgress(plan);
+    planner =
+        new SplitPlanner(
+            plan,
+            restored.endSnapshotId() == null
+                ? plan.range()
+                : plan.range().endingAt(restored.endSnapshotId()),
+            restored.tableUuid(),
+            consumer);
+    metrics = new EnumeratorMetrics(context.metricGroup(), plan.table().toString());
+    position = restored.position();
+    emitted = restored.emitted();
+    queue.addAll(restored.pending());
+  }
+
+  @Override
+  public void start() {
+    planNext();
+    if (plan.range().streaming()) {
+      long interval = plan.settings().monitorInterval().toMillis();
+      context.callAsync(() -> true, (unused, failure) -> planNext(), interval, interval);
+    }
+  }
+
+  @Override
+  public void handleSplitRequest(int reader, @Nullable String hostname) {
+    queue.readerHolds(reader, null);
+    waitingReaders.add(reader);
+    update();
+  }
+
+  @Override
+  public void handleSourceEvent(int reader, SourceEvent event) {
+    queue.readerHolds(reader, ((SourceEvents.Restored) event).progress());
+    noteHolder(reader);
+    update();
+  }
+
+  @Override
+  public void handleSourceEvent(int reader, int attempt, SourceEvent event) {
+    handleSourceEvent(reader, event);
+  }
+
+  /** Flink calls this for every reader that it restarts, with splits or without. */
+  @Override
+  public void addSplitsBack(List<Split> splits, int reader) {
+    waitingReaders.remove(reader);
+    sentWatermarks.remove(reader);
+    unneededReaders.remove(reader);
+    if (!splits.isEmpty()) {
+      noteHolder(reader);
+    }
+    queue.readerReset(reader, splits);
+  }
+
+  @Override
+  public void addReader(int reader) {}
+
+  /** Readers take their checkpoints after this one, so what they have finished by now is in it. */
+  @Override
+  public EnumeratorState snapshotState(long checkpointId) {
+    ReadStart covered = progress().map(Progress::resume).orElse(emitted);
+    if (covered != null) {
+      emittedByCheckpoint.put(checkpointId, covered);
+    }
+    return new EnumeratorState(
+        restored.tableUuid(),
+        position == null ? restored.resetId() : plan.settings().resetId(),
+        restored.endSnapshotId(),
+        position,
+        covered,
+        queue.unassigned());
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) {
+    ReadStart covered = emittedByCheckpoint.get(checkpointId);
+    emittedByCheckpoint.headMap(checkpointId, true).clear();
+    if (covered != null) {
+      emitted = covered;
+      consumer.checkpointed(covered);
+    }
+  }
+
+  @Override
+  public void close() {
+    consumer.close();
+  }
+
+  /** A stream comes here even with a full queue, to see how far it is behind. */
+  private void planNext() {
+    if (planning) {
+      return;
+    }
+    planning = true;
+    Position from = position;
+    ReadStart unpinned = hasPlanned ? null : emitted;
+    int weight = hasReachedLimit() ? 0 : maxPendingWeight() - queue.pendingWeight();
+    context.callAsync(
+        () ->
+            plan.settings()
+                .backoff()
+                .retry("a read of " + plan.table(), () -> planStep(from, unpinned, weight)),
+        this::accept);
+  }
+
+  /** Runs in the background, and touches only the planner and the consumer. */
+  private SplitPlanner.Step planStep(
+      @Nullable Position from, @Nullable ReadStart unpinned, int weight) throws IOException {
+    Position start =
+        from != null ? from : planner.start(restored.resetId().equals(plan.settings().resetId()));
+    if (unpinned != null) {
+      consumer.move(unpinned);
+    }
+    consumer.moveIfDue();
+    return planner.next(start, weight);
+  }
+
+  private void accept(SplitPlanner.Step step, @Nullable Throwable failure) {
+    if (failure instanceof PositionLostException lost) {
+      throw lost.failingForGood(plan);
+    } else if (failure instanceof FirnException || failure instanceof SuppressRestartsException) {
+      throw (RuntimeException) failure;
+    } else if (failure != null) {
+      throw new FirnException("Cannot plan a read of " + plan.table() + ": " + failure, failure);
+    }
+    planning = false;
+    hasPlanned = true;
+    position = step.to();
+    hasMore = step.hasMore();
+    for (Split split : step.splits()) {
+      if (plan.query().filter() == Expression.Constant.TRUE
+          && split instanceof FileSplit file
+          && file.task().deletes().isEmpty()
+          && file.slice().coversAll()) {
+        surelyPlannedRows += file.rows();
+      }
+    }
+    queue.addAll(step.splits());
+    metrics.planned(step);
+    update();
+  }
+
+  private void update() {
+    waitingReaders.retainAll(context.registeredReaders().keySet());
+    boolean complete = hasReachedLimit() || (!plan.range().streaming() && !hasMore);
+    // Each split in the order of time moves the watermark, so those go one by one.
+    long targetBytes =
+        plan.eventTime().mode() == EventTime.Mode.STATISTICS ? 1 : plan.settings().splitBytes();
+    Map<Integer, List<Split>> assignment = new HashMap<>();
+    List<Integer> finished = new ArrayList<>();
+    for (int reader : mayAssign() ? waitingReaders : Set.<Integer>of()) {
+      List<Split> splits =
+          plan.range().changelog()
+              ? takeChanges(reader)
+              : queue.take(reader, context.currentParallelism(), targetBytes);
+      if (!splits.isEmpty()) {
+        assignment.put(reader, splits);
+      } else if (complete) {
+        finished.add(reader);
+      }
+    }
+    waitingReaders.removeAll(assignment.keySet());
+    finished.forEach(waitingReaders::remove);
+    // First, so that alignment can hold a reader back before it starts on a file that is far ahead.
+    sendWatermarks(assignment.keySet());
+    if (!assignment.isEmpty()) {
+      context.assignSplits(new SplitsAssignment<>(assignment));
+    }
+    finished.forEach(context::signalNoMoreSplits);
+    metrics.update(queue.unassigned(), progress().map(Progress::resume));
+    if (hasMore && !complete && queue.pendingWeight() <= maxPendingWeight() / 2) {
+      planNext();
+    }
+  }
+
+  private void noteHolder(int reader) {
+    if (plan.range().changelog() && changelogReader != null && changelogReader != reader) {
+      throw new PositionLostException(
+              "Cannot go on with a changelog of "
+                  + plan.table()
+                  + " from the state of several readers of appends, whose rows could be overtaken. Restore it at parallelism 1 until it has caught up")
+          .failingForGood(plan);
+    }
+    changelogReader = reader;
+  }
+
+  /** After a restore, any reader may turn out to be in the middle of the changelog. */
+  private boolean mayAssign() {
+    return !plan.range().changelog()
+        || restored.position() == null
+        || queue.knowsAll(context.currentParallelism());
+  }
+
+  private List<Split> takeChanges(int reader) {
+    if (changelogReader == null) {
+      changelogReader = reader;
+    }
+    if (changelogReader == reader) {
+      return queue.takeOne(reader);
+    }
+    if (plan.eventTime().mode() == EventTime.Mode.NONE && unneededReaders.add(reader)) {
+      sendToReader(reader, new SourceEvents.Unneeded());
+    }
+    return List.of();
+  }
+
+  private void sendToReader(int reader, SourceEvent event) {
+    context
+        .registeredReadersOfAttempts()
+        .getOrDefault(reader, Map.of())
+        .keySet()
+        .forEach(attempt -> context.sendEventToSourceReader(reader, attempt, event));
+  }
+
+  /**
+   * Goes to readers that wait or are about to get splits, which cannot have ended; and in a stream,
+   * to all. From statistics each reader has its own watermark, so that they can be aligned.
+   */
+  private void sendWatermarks(Set<Integer> assigned) {
+    if (plan.eventTime().mode() == EventTime.Mode.NONE || position == null) {
+      return;
+    }
+    Progress unassigned = queue.unassignedProgress(position.progress());
+    Optional<Progress> ofAll = queue.progressOfAll(context.currentParallelism(), unassigned);
+    boolean noneEnds = plan.range().streaming() && plan.limit() == Long.MAX_VALUE;
+    context
+        .registeredReadersOfAttempts()
+        .keySet()
+        .forEach(
+            reader -> {
+              Optional<Progress> reached =
+                  plan.eventTime().mode() == EventTime.Mode.RECORDED
+                      ? ofAll
+                      : queue.progressOf(reader, unassigned);
+              long watermark = reached.map(Progress::watermark).orElse(EventTime.NO_WATERMARK);
+              if (watermark > sentWatermarks.getOrDefault(reader, EventTime.NO_WATERMARK)
+                  && (noneEnds || assigned.contains(reader) || waitingReaders.contains(reader))) {
+                sentWatermarks.put(reader, watermark);
+                sendToReader(reader, new SourceEvents.WatermarkReached(watermark));
+              }
+            });
+  }
+
+  private Optional<Progress> progress() {
+    return Optional.ofNullable(position)
+        .flatMap(
+            planned ->
+                queue.progressOfAll(
+                    context.currentParallelism(), queue.unassignedProgress(planned.progress())));
+  }
+
+  private boolean hasReachedLimit() {
+    return surelyPlannedRows >= plan.limit();
+  }
+
+  private int maxPendingWeight() {
+    return Math.max(PENDING_FILES, 4 * context.currentParallelism());
+  }
+}

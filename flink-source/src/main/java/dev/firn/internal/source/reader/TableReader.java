@@ -1,0 +1,225 @@
+package dev.firn.internal.source.reader;
+
+import dev.firn.internal.source.plan.EventTime;
+import dev.firn.internal.source.plan.PositionLostException;
+import dev.firn.internal.source.plan.RangeOptions;
+import dev.firn.internal.source.plan.ReadPlan;
+import dev.firn.internal.source.split.ChangeOrder;
+import dev.firn.internal.source.split.ChangeSplit;
+import dev.firn.internal.source.split.Progress;
+import dev.firn.internal.source.split.SourceEvents;
+import dev.firn.internal.source.split.Split;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.common.eventtime.Watermark;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.configuration.ConfigurationUtils;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Emits one split after another, while the next batch is being decoded.
+ *
+ * <p>Flink's {@code SourceReaderBase} is not used: it starts a thread for each file that a reader
+ * has to wait for, and a race in closing those can hold up the end of a job for 30 seconds.
+ */
+public final class TableReader implements SourceReader<RowData, Split> {
+  private final ReadPlan plan;
+  private final SourceReaderContext context;
+  private final ReaderMetrics metrics;
+  private final SplitDecoder decoder;
+
+  /** The first is being read. Its first row is brought up to date only between batches. */
+  private final Deque<Split> splits = new ArrayDeque<>();
+
+  /** The ids of splits from before a reset, for which Flink has made outputs. */
+  private final List<String> discarded = new ArrayList<>();
+
+  private long rowsLeft;
+  private long watermarkToEmit = EventTime.NO_WATERMARK;
+  private boolean noMoreSplits;
+  private boolean turnsIdle;
+  private CompletableFuture<@Nullable Void> news = new CompletableFuture<>();
+  private @Nullable CompletableFuture<Optional<Batch>> decoding;
+  private @Nullable Emission emission;
+
+  public TableReader(ReadPlan plan, SourceReaderContext context) {
+    this.plan = plan;
+    this.context = context;
+    rowsLeft = plan.limit();
+    metrics = new ReaderMetrics(context.metricGroup(), plan.table().toString());
+    int slots = context.getConfiguration().get(TaskManagerOptions.NUM_TASK_SLOTS);
+    decoder =
+        new SplitDecoder(
+            plan,
+            Runtime.getRuntime().maxMemory() / 4 / Math.max(1, slots),
+            Path.of(ConfigurationUtils.parseTempDirectories(context.getConfiguration())[0]));
+  }
+
+  @Override
+  public void start() {
+    Progress least = Progress.leastOf(splits);
+    if (least == null) {
+      context.sendSplitRequest();
+    } else {
+      context.sendSourceEventToCoordinator(new SourceEvents.Restored(least));
+    }
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<RowData> output) {
+    if (emission != null && emission.emitNext()) {
+      return InputStatus.MORE_AVAILABLE;
+    }
+    if (emission != null) {
+      splits.addFirst(emission.remainderOf(splits.removeFirst()));
+      emission = null;
+    }
+    discarded.forEach(output::releaseOutputForSplit);
+    discarded.clear();
+    if (turnsIdle) {
+      output.markIdle();
+      turnsIdle = false;
+    }
+    if (watermarkToEmit != EventTime.NO_WATERMARK) {
+      output.emitWatermark(new Watermark(watermarkToEmit));
+      watermarkToEmit = EventTime.NO_WATERMARK;
+      return InputStatus.MORE_AVAILABLE;
+    }
+    Split split = splits.peekFirst();
+    if (split == null) {
+      return noMoreSplits ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
+    }
+    if (rowsLeft == 0) {
+      return InputStatus.END_OF_INPUT;
+    }
+    if (decoding == null) {
+      decoding = decoder.next(split);
+    }
+    if (!decoding.isDone()) {
+      return InputStatus.NOTHING_AVAILABLE;
+    }
+    Optional<Batch> rows = decoding.join();
+    if (rows.isPresent()) {
+      emission =
+          new Emission(
+              plan,
+              rows.get(),
+              (int) Math.min(rowsLeft, rows.get().rows().count()),
+              output.createOutputForSplit(split.splitId()));
+      rowsLeft -= emission.count();
+      metrics.fetched(emission.count(), emission.lastTimestamp());
+      decoding = decoder.next(split);
+    } else {
+      finishSplit(output);
+    }
+    return InputStatus.MORE_AVAILABLE;
+  }
+
+  @Override
+  public CompletableFuture<@Nullable Void> isAvailable() {
+    if (emission == null && decoding != null) {
+      return decoding.handle((rows, failure) -> null);
+    }
+    if (!splits.isEmpty()
+        || noMoreSplits
+        || turnsIdle
+        || watermarkToEmit != EventTime.NO_WATERMARK) {
+      return CompletableFuture.completedFuture(null);
+    }
+    if (news.isDone()) {
+      news = new CompletableFuture<>();
+    }
+    return news;
+  }
+
+  @Override
+  public void addSplits(List<Split> added) {
+    for (Split split : added) {
+      if (split.resetId().equals(plan.settings().resetId())) {
+        splits.add(split instanceof ChangeSplit changes ? checked(changes) : split);
+        metrics.assigned(split);
+      } else {
+        discarded.add(split.splitId());
+      }
+    }
+    metrics.holding(splits);
+    news.complete(null);
+  }
+
+  @Override
+  public void notifyNoMoreSplits() {
+    noMoreSplits = true;
+    news.complete(null);
+  }
+
+  @Override
+  public void handleSourceEvents(SourceEvent event) {
+    if (event instanceof SourceEvents.WatermarkReached reached) {
+      watermarkToEmit = reached.watermark();
+    } else {
+      turnsIdle = true;
+    }
+    news.complete(null);
+  }
+
+  /**
+   * Splits are read one after another, so for watermark alignment Flink pauses the whole reader.
+   */
+  @Override
+  public void pauseOrResumeSplits(Collection<String> toPause, Collection<String> toResume) {}
+
+  @Override
+  public List<Split> snapshotState(long checkpointId) {
+    List<Split> state = new ArrayList<>(splits);
+    if (emission != null) {
+      state.set(0, emission.remainderOf(state.get(0)));
+    }
+    return state;
+  }
+
+  @Override
+  public void close() {
+    decoder.close();
+  }
+
+  private ChangeSplit checked(ChangeSplit split) {
+    try {
+      if (!plan.range().changelog()) {
+        throw new PositionLostException(
+            "Cannot read the changes of snapshot "
+                + split.snapshotId()
+                + " as appends. The state is that of a read with '"
+                + RangeOptions.CHANGELOG
+                + "' = 'true'");
+      }
+      return split.readWith(
+          ChangeOrder.fingerprint(
+              plan.query().filter(), plan.query().schema().identifierFieldIds()));
+    } catch (PositionLostException e) {
+      throw e.failingForGood(plan);
+    }
+  }
+
+  private void finishSplit(ReaderOutput<RowData> output) {
+    Split finished = splits.removeFirst();
+    output.releaseOutputForSplit(finished.splitId());
+    metrics.finished(finished);
+    metrics.holding(splits);
+    decoding = null;
+    if (splits.isEmpty()) {
+      context.sendSplitRequest();
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.firn.internal.source.split;
+
+import dev.firn.internal.data.format.Slice;
+import dev.firn.internal.flink.state.FileTaskCodec;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.scan.FileTask;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+
+/**
+ * A part of a data file to read.
+ *
+ * @param slice starts at the first row that has not been emitted
+ * @param mappingHash tells a reader when the table's name mapping has changed
+ */
+public record FileSplit(
+    FileTask task, Slice slice, long snapshotId, int mappingHash, Progress progress, String resetId)
+    implements Split {
+
+  @Override
+  public String splitId() {
+    return task.file().location() + "@" + slice.startByte() + "#" + progress.ordinal() + resetId;
+  }
+
+  @Override
+  public FileSplit from(long row) {
+    return new FileSplit(task, slice.from(row), snapshotId, mappingHash, progress, resetId);
+  }
+
+  @Override
+  public long bytes() {
+    return slice.bytesOf(task.file());
+  }
+
+  @Override
+  public long rows() {
+    DataFile file = task.file();
+    return slice.coversAll()
+        ? file.recordCount() - slice.firstRow()
+        : (long) ((double) file.recordCount() * bytes() / Math.max(1, file.sizeBytes()));
+  }
+
+  @Override
+  public int weight() {
+    return 1 + task.deletes().size();
+  }
+
+  static void write(DataOutput out, FileSplit split) throws IOException {
+    FileTaskCodec.write(out, split.task);
+    out.writeLong(split.slice.startByte());
+    out.writeLong(split.slice.endByte());
+    out.writeLong(split.slice.firstRow());
+    out.writeLong(split.snapshotId);
+    out.writeInt(split.mappingHash);
+    Progress.write(out, split.progress);
+    out.writeUTF(split.resetId);
+  }
+
+  static FileSplit read(DataInput in) throws IOException {
+    return new FileSplit(
+        FileTaskCodec.read(in),
+        new Slice(in.readLong(), in.readLong(), in.readLong()),
+        in.readLong(),
+        in.readInt(),
+        Progress.read(in),
+        in.readUTF());
+  }
+}

@@ -1,0 +1,80 @@
+package dev.firn.internal.sql.ddl;
+
+import dev.firn.internal.flink.types.FlinkTypes;
+import dev.firn.internal.source.plan.ReadOptions;
+import dev.firn.internal.sql.SqlOptions;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.metadata.SortOrder;
+import dev.firn.internal.table.metadata.SortOrderText;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.schema.Field;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+
+/** A table as Flink sees it. The Iceberg schema decides, since other engines change that too. */
+public final class TableDescription {
+  private TableDescription() {}
+
+  public static CatalogTable of(TableMetadata table, LakeName name) {
+    if (name.metadata().isPresent()) {
+      return CatalogTable.newBuilder()
+          .schema(Schema.newBuilder().fromRowDataType(name.metadata().get().type()).build())
+          .build();
+    }
+    Map<String, String> options = StoredOptions.toOptions(table);
+    CatalogTable.Builder description =
+        CatalogTable.newBuilder()
+            .comment(table.properties().get(StoredOptions.COMMENT).orElse(null));
+    if (!name.isInThePast()) {
+      List<String> keys = SqlOptions.partitionKeys(table.spec(), table.schema());
+      if (keys.size() < table.spec().fields().size()) {
+        options.put(SqlOptions.PARTITIONING, Partitioning.format(table.spec(), table.schema()));
+      }
+      SortOrder order = SortOrder.of(table);
+      if (!order.fields().isEmpty()) {
+        options.put(SqlOptions.SORT_ORDER, SortOrderText.format(order, table.schema()));
+      }
+      return description
+          .schema(schema(table, table.schema(), name.physical()))
+          .partitionKeys(keys)
+          .options(options)
+          .build();
+    }
+    options.keySet().removeAll(ReadOptions.choosingSnapshots());
+    options.remove(ReadOptions.CONSUMER_ID);
+    return description
+        .schema(schema(table, name.choice().schema(table), name.physical()))
+        .options(options)
+        .build();
+  }
+
+  private static Schema schema(
+      TableMetadata table, dev.firn.internal.table.schema.Schema stored, boolean physicalOnly) {
+    DeclaredTypes types = new DeclaredTypes(table.properties());
+    Schema.Builder schema = Schema.newBuilder();
+    VirtualColumns.of(physicalOnly ? TableProperties.NONE : table.properties())
+        .addTo(
+            schema,
+            stored.fields().stream()
+                .filter(field -> !FlinkTypes.lacksSqlType(field.type()))
+                .<Schema.UnresolvedColumn>map(
+                    field ->
+                        new Schema.UnresolvedPhysicalColumn(
+                            field.name(), DataTypes.of(types.of(field, stored)), field.doc()))
+                .toList());
+    List<String> key =
+        stored.identifierFieldIds().stream()
+            .flatMap(id -> stored.fields().stream().filter(field -> field.id() == id))
+            .map(Field::name)
+            .toList();
+    // Flink has no keys within structs.
+    if (!key.isEmpty() && key.size() == stored.identifierFieldIds().size()) {
+      schema.primaryKeyNamed("PK_" + String.join("_", key), key);
+    }
+    return schema.build();
+  }
+}

@@ -1,0 +1,35 @@
+package dev.firn.internal.ingest.infer;
+
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Type;
+
+/** The changes of type that need no rewrite. */
+final class Widening {
+  private Widening() {}
+
+  /**
+   * The type to which a column can grow for values of another, which is its own if there is none.
+   */
+  static PrimitiveType of(PrimitiveType column, PrimitiveType values) {
+    return switch (column.kind()) {
+      case INT -> values.equals(PrimitiveType.LONG) ? values : column;
+      case FLOAT ->
+          values.equals(PrimitiveType.DOUBLE) || isWhole(values) ? PrimitiveType.DOUBLE : column;
+      case DECIMAL -> {
+        int digits = values.precision() - values.scale() + column.scale();
+        yield values.kind() == Type.Kind.DECIMAL && digits > column.precision()
+            ? PrimitiveType.decimal(Math.min(digits, Digits.MAX), column.scale())
+            : column;
+      }
+      default -> column;
+    };
+  }
+
+  static boolean isWhole(Type type) {
+    return type.kind() == Type.Kind.INT || type.kind() == Type.Kind.LONG;
+  }
+
+  static boolean isNumber(PrimitiveType type) {
+    return isWhole(type) || type.isFloatingPoint() || type.kind() == Type.Kind.DECIMAL;
+  }
+}

@@ -1,0 +1,192 @@
+package dev.firn.internal.ingest.ledger;
+
+import dev.firn.FirnException;
+import dev.firn.internal.ingest.message.Log;
+import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.ingest.message.Refusal;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.SnapshotRef;
+import dev.firn.internal.table.progress.BatchId;
+import dev.firn.internal.table.progress.Rollbacks;
+import dev.firn.internal.table.progress.SinkProgress;
+import dev.firn.internal.table.progress.Stamp;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings the table's offsets in line with the feed before a job is submitted. Consent to a gap or a
+ * repeat names the snapshot at which the offsets stood, so a flag that is left in a script waves
+ * through no later one.
+ */
+public record StartupCheck(
+    Tables tables,
+    @Nullable Long acceptedLoss,
+    @Nullable Long acceptedReplay,
+    @Nullable Long acceptedSkip,
+    Consumer<String> progress) {
+  /** The summary key for what an accepted loss has passed over. */
+  static final String LOST = "firn.ingest.lost";
+
+  public void prepare(Resumption.Finder feed) throws IOException {
+    Table main = tables.open();
+    Optional<Offsets> offsets = Offsets.read(main.metadata(), tables.job());
+    boolean mayLose = offsets.filter(found -> names(acceptedLoss, found)).isPresent();
+    settle(main, mayLose);
+
+    Map<Log, Position> recorded = Offsets.positionsOf(offsets);
+    Map<Log, Position> positions = new HashMap<>(recorded);
+    Map<Log, String> losses = new HashMap<>();
+    boolean isRolledBack = offsets.isPresent() && tables.isRolledBack(main, offsets.get());
+    if (isRolledBack) {
+      positions.putAll(afterRollback(main, offsets.orElseThrow()));
+      keepBeforeCuts(feed.from(recorded, Offsets.patternOf(offsets)), positions, losses);
+    }
+
+    Resumption resumption = feed.from(positions, Offsets.patternOf(offsets));
+    losses.putAll(resumption.losses());
+    if (!losses.isEmpty()) {
+      String reasons = Resumption.describe(losses.values());
+      if (!mayLose) {
+        throw new Refusal(
+            "Refusing to go on from the offsets in "
+                + main
+                + ": "
+                + reasons
+                + ". To go on with the records that Kafka has and the table lacks, set --accept-loss "
+                + offsets.orElseThrow().stamp().snapshotId());
+      }
+      progress.accept("Going on as --accept-loss allows, although " + reasons);
+    }
+    forgetReplacedTopics(positions, resumption.starts());
+    resumption.deleted().stream()
+        .map(Log::topic)
+        .distinct()
+        .forEach(topic -> progress.accept("Forgetting the deleted topic " + topic));
+    positions.keySet().removeAll(resumption.deleted());
+    positions.putAll(resumption.starts());
+    if (isRolledBack
+        || !positions.equals(recorded)
+        || !Objects.equals(resumption.pattern(), Offsets.patternOf(offsets))) {
+      move(main, offsets, positions, resumption.pattern(), losses.values());
+    }
+  }
+
+  private static boolean names(@Nullable Long consent, Offsets offsets) {
+    return consent != null && consent == offsets.stamp().snapshotId();
+  }
+
+  private Map<Log, Position> afterRollback(Table main, Offsets offsets) {
+    boolean replays = names(acceptedReplay, offsets);
+    boolean skips = names(acceptedSkip, offsets);
+    if (replays && skips) {
+      throw new FirnException("Set either --accept-replay or --accept-skip, not both");
+    }
+    if (!replays && !skips) {
+      throw tables.rolledBack(offsets);
+    }
+    Rewind rewind = new Rewind(tables, main.metadata().history(), offsets);
+    return replays ? rewind.toReplay() : rewind.toSkip();
+  }
+
+  /** Only the positions from before a rewind have last records, by which a cut log is known. */
+  private static void keepBeforeCuts(
+      Resumption unwound, Map<Log, Position> positions, Map<Log, String> losses) {
+    losses.putAll(unwound.losses());
+    for (Log log : unwound.losses().keySet()) {
+      Position start = unwound.starts().get(log);
+      if (start != null) {
+        positions.computeIfPresent(
+            log,
+            (same, at) ->
+                at.identity().equals(start.identity()) && start.offset() < at.offset()
+                    ? start
+                    : at);
+      }
+    }
+  }
+
+  /**
+   * A topic that was created anew may have fewer partitions, and the table keeps one id for all.
+   */
+  private static void forgetReplacedTopics(
+      Map<Log, Position> positions, Map<Log, Position> starts) {
+    Map<String, String> identities = new HashMap<>();
+    starts.forEach((log, start) -> identities.put(log.topic(), start.identity()));
+    positions
+        .entrySet()
+        .removeIf(
+            old -> {
+              String identity = identities.get(old.getKey().topic());
+              return identity != null && !identity.equals(old.getValue().identity());
+            });
+  }
+
+  private void settle(Table main, boolean mayLose) throws IOException {
+    try {
+      tables.settle(main);
+    } catch (Refusal e) {
+      if (!mayLose) {
+        throw e;
+      }
+      PendingQuarantine pending =
+          PendingQuarantine.read(main.metadata(), tables.job()).orElseThrow(() -> e);
+      progress.accept(
+          "Giving up "
+              + pending.records()
+              + " records for "
+              + pending.table()
+              + ", as --accept-loss allows");
+      pending.clear(main, tables.job());
+    }
+  }
+
+  /** Offsets change only with a snapshot, which a catalog can guard as it cannot a property. */
+  private void move(
+      Table main,
+      Optional<Offsets> from,
+      Map<Log, Position> positions,
+      @Nullable String pattern,
+      Collection<String> losses)
+      throws IOException {
+    String run = UUID.randomUUID().toString();
+    Map<String, String> summary = Entry.NONE.summary();
+    summary.put("firn.sink-id", tables.sink().name());
+    if (!losses.isEmpty()) {
+      summary.put(LOST, Resumption.describe(losses));
+    }
+    CommitLoop.commit(
+        main,
+        attempt -> {
+          if (!Offsets.read(attempt.base(), tables.job()).equals(from)) {
+            throw new FirnException(
+                "The ingest job '"
+                    + tables.job()
+                    + "' is already writing to "
+                    + main
+                    + ". Stop it, or give this one another --name");
+          }
+          Rollbacks.recordSinceLastSink(attempt, SnapshotRef.MAIN);
+          Stamp stamp =
+              Stamp.of(
+                  attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), summary));
+          attempt.add(new Offsets(stamp, run, positions, pattern).toUpdate(tables.job()));
+          attempt.add(
+              new SinkProgress(
+                      new BatchId(run, 0),
+                      stamp,
+                      SinkProgress.watermark(attempt.base(), tables.sink()).orElse(null),
+                      List.of())
+                  .toUpdate(tables.sink()));
+        });
+  }
+}

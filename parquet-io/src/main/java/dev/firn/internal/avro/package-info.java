@@ -1,5 +1,0 @@
-/** Reads data and delete files in Avro's format. */
-@NullMarked
-package dev.firn.internal.avro;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Makes Parquet files that lie in a directory part of a table, where they are. */
+@NullMarked
+package dev.firn.internal.data.adopt;
+
+import org.jspecify.annotations.NullMarked;

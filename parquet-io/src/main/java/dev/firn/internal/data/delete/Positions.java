@@ -1,0 +1,103 @@
+package dev.firn.internal.data.delete;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Map;
+import java.util.TreeMap;
+import org.roaringbitmap.RoaringBitmap;
+
+/** A set of row positions, as one Roaring bitmap for each value of their upper 32 bits. */
+public final class Positions {
+  private final Map<Integer, RoaringBitmap> bitmaps = new TreeMap<>();
+
+  /** Reads the portable form, which a deletion vector holds. */
+  public static Positions read(ByteBuffer bytes) throws IOException {
+    ByteBuffer in = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
+    Positions positions = new Positions();
+    int lastKey = -1;
+    for (long count = in.getLong(); count != 0; count--) {
+      int key = in.getInt();
+      if (key <= lastKey || key == Integer.MAX_VALUE) {
+        throw new IOException(
+            "a bitmap has the key "
+                + Integer.toUnsignedString(key)
+                + ", which is out of order or range");
+      }
+      RoaringBitmap bitmap = new RoaringBitmap();
+      bitmap.deserialize(in);
+      in.position(in.position() + bitmap.serializedSizeInBytes());
+      positions.bitmaps.put(key, bitmap);
+      lastKey = key;
+    }
+    return positions;
+  }
+
+  /** In that form. */
+  public byte[] toBytes() {
+    bitmaps.values().forEach(RoaringBitmap::runOptimize);
+    int size =
+        Long.BYTES
+            + bitmaps.values().stream()
+                .mapToInt(bitmap -> Integer.BYTES + bitmap.serializedSizeInBytes())
+                .sum();
+    ByteBuffer out =
+        ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN).putLong(bitmaps.size());
+    bitmaps.forEach((key, bitmap) -> bitmap.serialize(out.putInt(key)));
+    return out.array();
+  }
+
+  public void add(long position) {
+    bitmap((int) (position >>> 32)).add((int) position);
+  }
+
+  public void addAll(Positions other) {
+    other.bitmaps.forEach((key, bitmap) -> bitmap(key).or(bitmap));
+  }
+
+  /** Every position below a limit. */
+  public static Positions below(long limit) {
+    Positions all = new Positions();
+    for (long base = 0; base < limit; base += 1L << 32) {
+      all.bitmap((int) (base >>> 32)).add(0L, Math.min(limit - base, 1L << 32));
+    }
+    return all;
+  }
+
+  public Positions without(Positions other) {
+    Positions rest = new Positions();
+    bitmaps.forEach(
+        (key, bitmap) ->
+            rest.bitmaps.put(
+                key,
+                RoaringBitmap.andNot(
+                    bitmap, other.bitmaps.getOrDefault(key, new RoaringBitmap()))));
+    return rest;
+  }
+
+  public boolean contains(long position) {
+    RoaringBitmap bitmap = bitmaps.get((int) (position >>> 32));
+    return bitmap != null && bitmap.contains((int) position);
+  }
+
+  public long count() {
+    return bitmaps.values().stream().mapToLong(RoaringBitmap::getLongCardinality).sum();
+  }
+
+  /** The least position from this one on, or {@code Long.MAX_VALUE}. */
+  public long next(long from) {
+    for (Map.Entry<Integer, RoaringBitmap> part : bitmaps.entrySet()) {
+      long base = (long) part.getKey() << 32;
+      long found =
+          from - base >= 1L << 32 ? -1 : part.getValue().nextValue((int) Math.max(0, from - base));
+      if (found >= 0) {
+        return base + found;
+      }
+    }
+    return Long.MAX_VALUE;
+  }
+
+  private RoaringBitmap bitmap(int key) {
+    return bitmaps.computeIfAbsent(key, unused -> new RoaringBitmap());
+  }
+}

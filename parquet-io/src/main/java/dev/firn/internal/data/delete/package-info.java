@@ -1,0 +1,5 @@
+/** Works out which rows of a data file are deleted, and reads and writes deletion vectors. */
+@NullMarked
+package dev.firn.internal.data.delete;
+
+import org.jspecify.annotations.NullMarked;

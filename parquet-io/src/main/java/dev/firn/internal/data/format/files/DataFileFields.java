@@ -1,0 +1,22 @@
+package dev.firn.internal.data.format.files;
+
+import dev.firn.internal.data.format.StoredFields;
+import dev.firn.internal.data.format.avro.AvroFieldIds;
+import dev.firn.internal.data.format.parquet.read.ParquetFieldIds;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.storage.InputFile;
+import dev.firn.internal.table.storage.Storage;
+import java.io.IOException;
+
+/** Finds out which fields a Parquet or Avro file has, without reading its rows. */
+public final class DataFileFields {
+  private DataFileFields() {}
+
+  public static StoredFields read(Storage storage, DataFile file) throws IOException {
+    try (InputFile input = storage.open(file.location())) {
+      return file.format().equals(DataFile.PARQUET)
+          ? ParquetFieldIds.read(input)
+          : AvroFieldIds.read(input);
+    }
+  }
+}

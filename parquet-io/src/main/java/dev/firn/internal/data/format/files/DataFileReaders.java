@@ -1,0 +1,98 @@
+package dev.firn.internal.data.format.files;
+
+import dev.firn.FirnException;
+import dev.firn.internal.data.format.BatchReader;
+import dev.firn.internal.data.format.FileSchema;
+import dev.firn.internal.data.format.Slice;
+import dev.firn.internal.data.format.avro.AvroReader;
+import dev.firn.internal.data.format.parquet.read.ParquetReader;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.partition.PartitionField;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.partition.Transform;
+import dev.firn.internal.table.schema.Column;
+import dev.firn.internal.table.schema.NameMapping;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.StructType;
+import dev.firn.internal.table.schema.Values;
+import dev.firn.internal.table.storage.InputFile;
+import dev.firn.internal.table.storage.Storage;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Opens data and delete files by their format. */
+public record DataFileReaders(Storage storage, NameMapping mapping) {
+  /**
+   * Reads the rows as they are stored, with no deletes applied.
+   *
+   * @param constants by field id, the values of columns that the file may lack
+   * @param filter only prunes
+   */
+  public BatchReader open(
+      DataFile file,
+      StructType projection,
+      Map<Integer, @Nullable Object> constants,
+      Expression filter,
+      Slice slice)
+      throws IOException {
+    boolean isParquet = file.format().equals(DataFile.PARQUET);
+    if (file.keyMetadata() != null || !(isParquet || file.format().equals(DataFile.AVRO))) {
+      throw new FirnException(
+          "Cannot read "
+              + file.location()
+              + ": "
+              + (file.keyMetadata() != null ? "encrypted" : file.format())
+              + " files are not supported");
+    }
+    FileSchema schema = new FileSchema(projection, mapping, constants, file.metrics());
+    InputFile input = storage.open(file.location());
+    try {
+      if (!isParquet) {
+        return new BatchReader(
+            file.location(), new AvroReader(input, schema, slice, file.recordCount()));
+      }
+      ParquetReader reader = new ParquetReader(input, schema, filter, slice);
+      if (reader.rowCount() != file.recordCount()) {
+        throw new IOException(
+            "it has " + reader.rowCount() + " rows, but should have " + file.recordCount());
+      }
+      return new BatchReader(file.location(), reader);
+    } catch (IOException | RuntimeException e) {
+      input.close();
+      throw BatchReader.failure(file.location(), e);
+    }
+  }
+
+  /** All of a file. */
+  public BatchReader open(DataFile file, PartitionSpec spec, StructType projection)
+      throws IOException {
+    return open(
+        file,
+        projection,
+        identityValues(file, spec, projection),
+        Expression.Constant.TRUE,
+        Slice.WHOLE);
+  }
+
+  /** Files adopted from Hive tables lack the columns that they are partitioned by. */
+  public static Map<Integer, @Nullable Object> identityValues(
+      DataFile file, PartitionSpec spec, StructType projection) {
+    Map<Integer, @Nullable Object> values = new HashMap<>();
+    List<PartitionField> fields = spec.fields();
+    for (int i = 0; i < fields.size(); i++) {
+      if (fields.get(i).transform().kind() == Transform.Kind.IDENTITY) {
+        for (Column column : projection.columns()) {
+          if (column.id() == fields.get(i).sourceId()
+              && column.type() instanceof PrimitiveType type) {
+            values.put(column.id(), Values.as(type, file.partition().get(i)));
+          }
+        }
+      }
+    }
+    return values;
+  }
+}

@@ -1,0 +1,54 @@
+package dev.firn.internal.data.format.parquet.decode;
+
+import dev.firn.internal.data.vector.BytesVector;
+import dev.firn.internal.data.vector.ColumnVector;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.LittleEndian;
+import dev.firn.internal.data.vector.LongVector;
+import java.io.IOException;
+import org.apache.parquet.format.Type;
+
+/** Values one after another: little-endian numbers, single bits, or bytes behind their length. */
+final class PlainDecoder implements ValueDecoder {
+  private final PageBytes in;
+  private final Type type;
+  private final int width;
+  private int bits;
+  private int bitsLeft;
+
+  PlainDecoder(PageBytes in, Type type, int width) {
+    this.in = in;
+    this.type = type;
+    this.width = width;
+  }
+
+  @Override
+  public void read(int count, ColumnVector vector) throws IOException {
+    if (type == Type.BOOLEAN) {
+      readBits(count, (IntVector) vector);
+    } else if (vector instanceof IntVector ints) {
+      ints.appendLittleEndian(in.array, in.take((long) count * width), count);
+    } else if (vector instanceof LongVector longs) {
+      longs.appendLittleEndian(in.array, in.take((long) count * width), count);
+    } else {
+      readBytes(count, (BytesVector) vector);
+    }
+  }
+
+  private void readBits(int count, IntVector vector) throws IOException {
+    for (int i = 0; i < count; i++, bitsLeft--, bits >>>= 1) {
+      if (bitsLeft == 0) {
+        bits = in.readByte();
+        bitsLeft = Byte.SIZE;
+      }
+      vector.append(bits & 1);
+    }
+  }
+
+  private void readBytes(int count, BytesVector vector) throws IOException {
+    for (int i = 0; i < count; i++) {
+      int length = width > 0 ? width : LittleEndian.getInt(in.array, in.take(Integer.BYTES));
+      vector.append(in.array, in.take(length), length);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package dev.firn.internal.data.format.parquet.write;
+
+import dev.firn.internal.data.format.parquet.Codec;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.schema.SchemaJson;
+import java.io.Closeable;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the files that one thread writes with one schema have in common. */
+public final class WriteContext implements Closeable {
+  final ParquetSettings settings;
+  final ParquetSchema schema;
+  final String schemaJson;
+  final Scratch scratch = new Scratch();
+  final Codec codec = new Codec();
+  final List<ColumnContext> columns = new ArrayList<>();
+
+  /** What all chunks of one column share. */
+  record ColumnContext(
+      Leaf leaf,
+      MetricsMode metricsMode,
+      LevelEncoder levels,
+      DictionaryHistory dictionaryHistory) {}
+
+  public WriteContext(Schema tableSchema, ParquetSettings settings, TableProperties properties) {
+    this.settings = settings;
+    schema = new ParquetSchema(tableSchema);
+    schemaJson = SchemaJson.write(tableSchema).toString();
+    for (Leaf leaf : schema.leaves()) {
+      columns.add(
+          new ColumnContext(
+              leaf,
+              MetricsMode.of(properties, leaf.name(), columns.size()),
+              new LevelEncoder(leaf, scratch),
+              new DictionaryHistory()));
+    }
+  }
+
+  public ParquetSettings settings() {
+    return settings;
+  }
+
+  @Override
+  public void close() {
+    codec.close();
+  }
+}

@@ -1,0 +1,104 @@
+package dev.firn.internal.data.read;
+
+import dev.firn.internal.data.delete.DeleteFilter;
+import dev.firn.internal.data.delete.Positions;
+import dev.firn.internal.data.format.Slice;
+import dev.firn.internal.data.format.files.DataFileReaders;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.table.manifest.DeleteFile;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.scan.FileTask;
+import dev.firn.internal.table.scan.SnapshotDiff;
+import dev.firn.internal.table.storage.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the rows that one of two snapshots has and the other lacks, file by file. */
+public final class ChangedRows implements SnapshotDiff.Visitor, Closeable {
+  /** Takes some rows of a batch, and keeps no reference to them. */
+  public interface Receiver {
+    void accept(StructVector rows, IntVector selected, boolean added) throws IOException;
+  }
+
+  private final RowReader reader;
+  private final Receiver receiver;
+
+  // A filter remembers keys from file to file, so each set of delete files has its own.
+  private final DeleteFilter oldDeletes;
+  private final DeleteFilter newDeletes;
+  private final DeleteFilter allDeletes;
+
+  /** The layout is the table's current one, in which newer deletes find their columns. */
+  public ChangedRows(
+      Storage storage, Layout layout, RowQuery query, long budgetBytes, Receiver receiver) {
+    this.receiver = receiver;
+    reader = new RowReader(storage, query, 0);
+    DataFileReaders files = new DataFileReaders(storage, query.mapping());
+    oldDeletes = new DeleteFilter(files, layout, budgetBytes / 3);
+    newDeletes = new DeleteFilter(files, layout, budgetBytes / 3);
+    allDeletes = new DeleteFilter(files, layout, budgetBytes / 3);
+  }
+
+  @Override
+  public void visit(@Nullable FileTask before, @Nullable FileTask after) throws IOException {
+    if (before != null && after != null) {
+      compare(before, after);
+    } else if (before != null) {
+      read(before, live(before, oldDeletes), false);
+    } else if (after != null) {
+      read(after, live(after, allDeletes), true);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    reader.close();
+  }
+
+  private void compare(FileTask before, FileTask after) throws IOException {
+    Set<String> earlier = before.deletes().stream().map(DeleteFile::id).collect(Collectors.toSet());
+    List<DeleteFile> added =
+        after.deletes().stream().filter(file -> !earlier.contains(file.id())).toList();
+    if (after.deletes().size() - added.size() == earlier.size()) {
+      // The usual case, in which most files need no look at their older deletes.
+      Positions hit = newDeletes.deleted(after.withDeletes(added), Slice.WHOLE);
+      if (hit.count() > 0) {
+        read(before, hit.without(oldDeletes.deleted(before, Slice.WHOLE)), false);
+      }
+    } else {
+      Positions was = oldDeletes.deleted(before, Slice.WHOLE);
+      Positions is = allDeletes.deleted(after, Slice.WHOLE);
+      read(before, is.without(was), false);
+      read(after, was.without(is), true);
+    }
+  }
+
+  private static Positions live(FileTask task, DeleteFilter deletes) throws IOException {
+    return Positions.below(task.file().recordCount()).without(deletes.deleted(task, Slice.WHOLE));
+  }
+
+  private void read(FileTask task, Positions wanted, boolean added) throws IOException {
+    if (wanted.count() == 0) {
+      return;
+    }
+    reader.open(task.withDeletes(List.of()), Slice.WHOLE.from(wanted.next(0)));
+    IntVector selected = new IntVector();
+    for (Rows rows = reader.next(); rows != null; rows = reader.next()) {
+      for (int i = 0; i < rows.count(); i++) {
+        if (wanted.contains(rows.firstPosition() + rows.row(i))) {
+          selected.append(rows.row(i));
+        }
+      }
+      receiver.accept(rows.vectors(), selected, added);
+      selected.clear();
+      if (wanted.next(rows.firstPosition() + rows.vectors().size()) == Long.MAX_VALUE) {
+        return;
+      }
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package dev.firn.internal.data.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.internal.data.delete.DeleteFilter;
+import dev.firn.internal.data.delete.Positions;
+import dev.firn.internal.data.format.BatchReader;
+import dev.firn.internal.data.format.Slice;
+import dev.firn.internal.data.format.files.DataFileReaders;
+import dev.firn.internal.data.vector.BoxedValues;
+import dev.firn.internal.data.vector.IntVector;
+import dev.firn.internal.data.vector.LongVector;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.table.expression.Expression;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.partition.PartitionField;
+import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.scan.FileTask;
+import dev.firn.internal.table.scan.MetadataColumns;
+import dev.firn.internal.table.schema.Column;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Projection;
+import dev.firn.internal.table.schema.Values;
+import dev.firn.internal.table.storage.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the files of one read, one after another. It belongs to one thread. */
+public final class RowReader implements Closeable {
+  private final RowQuery query;
+  private final Projection decoded;
+  private final Map<Integer, Column> filterColumns = new HashMap<>();
+  private final List<Column> positionColumns;
+  private final DataFileReaders files;
+  private final DeleteFilter deleteFilter;
+  private final RetypedFiles retyped;
+  private StructVector previous;
+  private @Nullable BatchReader reader;
+  private Positions deleted = new Positions();
+  private @Nullable Long firstRowId;
+  private long sequenceNumber;
+
+  /** Tasks that have deletes must all be of one snapshot. */
+  public RowReader(Storage storage, RowQuery query, long deleteBudgetBytes) {
+    this.query = query;
+    decoded = query.decoded();
+    query.filter().fieldIds().forEach(id -> filterColumns.put(id, decoded.find(id).orElseThrow()));
+    positionColumns =
+        decoded.struct().columns().stream()
+            .filter(column -> column.id() == MetadataColumns.POSITION.id())
+            .toList();
+    files = new DataFileReaders(storage, query.mapping());
+    deleteFilter = new DeleteFilter(files, query.layout(), deleteBudgetBytes);
+    retyped = new RetypedFiles(storage, query);
+    previous = new StructVector(decoded.struct().fields());
+  }
+
+  /** Moves on to a part of a file. */
+  public void open(FileTask task, Slice slice) throws IOException {
+    close();
+    DataFile file = task.file();
+    deleted = deleteFilter.deleted(task, slice);
+    firstRowId = task.firstRowId();
+    sequenceNumber = task.sequenceNumber();
+    reader =
+        files.open(file, decoded.struct(), constants(file, task.spec()), query.filter(), slice);
+    retyped.check(file);
+  }
+
+  /** Returns null at the end of the file. A batch may have no rows that count. */
+  public @Nullable Rows next() throws IOException {
+    StructVector batch = previous.emptyLike();
+    if (reader == null || !reader.next(batch)) {
+      close();
+      return null;
+    }
+    previous = batch;
+    long first = reader.position();
+    for (Column column : positionColumns) {
+      long[] positions = ((LongVector) batch.descendant(column.positions())).values();
+      Arrays.setAll(positions, row -> first + row);
+    }
+    if (firstRowId != null) {
+      inherit(batch, MetadataColumns.ROW_ID, firstRowId + first, 1);
+      inherit(batch, MetadataColumns.LAST_UPDATED, sequenceNumber, 0);
+    }
+    boolean filters = query.exact() && query.filter() != Expression.Constant.TRUE;
+    long nextDeleted = deleted.next(first);
+    if (!filters && nextDeleted >= first + batch.size()) {
+      return new Rows(batch, first, null);
+    }
+    IntVector selected = new IntVector();
+    for (int row = 0; row < batch.size(); row++) {
+      if (first + row == nextDeleted) {
+        nextDeleted = deleted.next(nextDeleted + 1);
+      } else if (!filters || passes(batch, row)) {
+        selected.append(row);
+      }
+    }
+    return new Rows(batch, first, selected);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (reader != null) {
+      reader.close();
+      reader = null;
+    }
+  }
+
+  /** Fills in the nulls of a lineage column, if that is wanted. */
+  private void inherit(StructVector batch, Field lineage, long firstValue, long step) {
+    int position = decoded.struct().fields().indexOf(lineage);
+    if (position >= 0) {
+      LongVector column = (LongVector) batch.child(position);
+      long[] values = new long[batch.size()];
+      Arrays.setAll(values, row -> column.isNull(row) ? firstValue + step * row : column.get(row));
+      column.clear();
+      Arrays.stream(values).forEach(column::append);
+    }
+  }
+
+  private boolean passes(StructVector batch, int row) {
+    return query
+        .filter()
+        .matches(
+            id -> {
+              Column column = requireNonNull(filterColumns.get(id));
+              return BoxedValues.get(batch.descendant(column.positions()), column.type(), row);
+            });
+  }
+
+  private Map<Integer, @Nullable Object> constants(DataFile file, PartitionSpec spec) {
+    Map<Integer, @Nullable Object> constants =
+        DataFileReaders.identityValues(file, spec, decoded.struct());
+    constants.put(MetadataColumns.FILE.id(), file.location());
+    constants.put(MetadataColumns.SPEC_ID.id(), file.specId());
+    constants.put(MetadataColumns.POSITION.id(), 0L);
+    for (Field field : decoded.struct().fields()) {
+      if (field.id() == MetadataColumns.PARTITION_ID) {
+        List<Integer> stored = spec.fields().stream().map(PartitionField::fieldId).toList();
+        constants.put(
+            field.id(),
+            field.type().fields().stream()
+                .map(
+                    part ->
+                        stored.contains(part.id())
+                            ? Values.as(
+                                (PrimitiveType) part.type(),
+                                file.partition().get(stored.indexOf(part.id())))
+                            : null)
+                .toList());
+      }
+    }
+    return constants;
+  }
+}

@@ -1,0 +1,18 @@
+package dev.firn.internal.data.statement;
+
+import dev.firn.FirnException;
+import dev.firn.internal.table.metadata.TableMetadata;
+
+/** Another commit has made a statement's work wrong. */
+final class OvertakenException extends FirnException {
+  private static final long serialVersionUID = 1L;
+
+  OvertakenException(TableMetadata table, String what) {
+    super(
+        "The table "
+            + table.location()
+            + " was changed while the statement ran: "
+            + what
+            + ". The statement has changed nothing. Run it again");
+  }
+}

@@ -1,0 +1,89 @@
+package dev.firn.internal.data.vector;
+
+/** Numbers distinct byte strings in the order in which they first come, by open addressing. */
+public final class BytesDictionary {
+  private static final long MULTIPLIER = 0xC2B2AE3D27D4EB4FL;
+
+  private final BytesVector values = new BytesVector();
+
+  /** A hash above an id plus one, or zero where free. Never more than half full. */
+  private long[] slots = new long[16];
+
+  /** The distinct values, by id. */
+  public BytesVector values() {
+    return values;
+  }
+
+  /** Adds the value if it is new. */
+  public int idOf(byte[] bytes, int offset, int length) {
+    int hash = hash(bytes, offset, length);
+    int slot = slotOf(hash, bytes, offset, length);
+    if (slots[slot] != 0) {
+      return (int) slots[slot] - 1;
+    }
+    values.append(bytes, offset, length);
+    slots[slot] = (long) hash << 32 | values.size();
+    if (2 * values.size() > slots.length) {
+      grow();
+    }
+    return values.size() - 1;
+  }
+
+  /** The id of a value, or -1. */
+  public int find(byte[] bytes, int offset, int length) {
+    return (int) slots[slotOf(hash(bytes, offset, length), bytes, offset, length)] - 1;
+  }
+
+  public long heapBytes() {
+    return values.heapBytes() + (long) Long.BYTES * slots.length;
+  }
+
+  /** The slot that has the value, or else the free one where it belongs. */
+  private int slotOf(int hash, byte[] bytes, int offset, int length) {
+    int mask = slots.length - 1;
+    int slot = hash & mask;
+    for (; slots[slot] != 0; slot = (slot + 1) & mask) {
+      int id = (int) slots[slot] - 1;
+      if ((int) (slots[slot] >>> 32) == hash
+          && values.length(id) == length
+          && ByteRanges.equal(values.data(), values.offset(id), bytes, offset, length)) {
+        break;
+      }
+    }
+    return slot;
+  }
+
+  private void grow() {
+    long[] old = slots;
+    slots = new long[2 * old.length];
+    int mask = slots.length - 1;
+    for (long entry : old) {
+      if (entry != 0) {
+        int slot = (int) (entry >>> 32) & mask;
+        while (slots[slot] != 0) {
+          slot = (slot + 1) & mask;
+        }
+        slots[slot] = entry;
+      }
+    }
+  }
+
+  /**
+   * Divides values into parts, the same way in every process. A part can be divided again with
+   * another salt.
+   */
+  public static int partOf(byte[] bytes, int offset, int length, int parts, int salt) {
+    int mixed =
+        LongDictionary.hash(((long) salt << 40) ^ (hash(bytes, offset, length) * MULTIPLIER));
+    return (int) ((Integer.toUnsignedLong(mixed) * parts) >>> 32);
+  }
+
+  private static int hash(byte[] bytes, int offset, int length) {
+    long hash = length;
+    int end = offset + length;
+    for (; offset + Long.BYTES < end; offset += Long.BYTES) {
+      hash = Long.rotateLeft((hash ^ LittleEndian.getLong(bytes, offset)) * MULTIPLIER, 31);
+    }
+    return LongDictionary.hash((hash ^ ByteRanges.word(bytes, offset, end - offset)) * MULTIPLIER);
+  }
+}

@@ -1,0 +1,140 @@
+package dev.firn.internal.data.vector;
+
+import dev.firn.internal.table.schema.Values;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * Byte strings laid end to end: UTF-8 text, binary, fixed, uuids, and decimals of over 18 digits in
+ * the form of {@link Values#toFixedWidth}. A null is empty.
+ */
+public final class BytesVector extends ColumnVector {
+  private byte[] data = {};
+  private int[] offsets = {0};
+
+  /** The backing array, valid until the next append. */
+  public byte[] data() {
+    return data;
+  }
+
+  /** Where a row starts in {@link #data}, which is where the one before it ends. */
+  public int offset(int row) {
+    return offsets[row];
+  }
+
+  public int length(int row) {
+    return offsets[row + 1] - offsets[row];
+  }
+
+  public void append(byte[] bytes) {
+    append(bytes, 0, bytes.length);
+  }
+
+  public void append(byte[] bytes, int offset, int length) {
+    int start = allocate(length);
+    ByteRanges.append(bytes, offset, data, start, length);
+  }
+
+  private int allocate(int length) {
+    reserve(1, length);
+    int start = offsets[size];
+    offsets[++size] = start + length;
+    return start;
+  }
+
+  @Override
+  public BytesVector emptyLike() {
+    BytesVector empty = new BytesVector();
+    empty.data = new byte[offsets[size] + offsets[size] / 16];
+    empty.offsets = new int[size + 1];
+    return empty;
+  }
+
+  @Override
+  void spread(int start, byte[] flags, int rows) {
+    reserve(start + rows - size, 0);
+    for (int row = start + rows, next = size; row > next; row--) {
+      offsets[row] = offsets[next];
+      next -= 1 - flags[row - 1 - start];
+    }
+  }
+
+  @Override
+  public long heapBytes() {
+    return super.heapBytes() + data.length + (long) Integer.BYTES * offsets.length;
+  }
+
+  @Override
+  public long dataBytes() {
+    return offsets[size] + (long) Integer.BYTES * size;
+  }
+
+  @Override
+  void appendEmpty() {
+    allocate(0);
+  }
+
+  @Override
+  void copyRange(ColumnVector source, int from, int count) {
+    BytesVector other = (BytesVector) source;
+    int first = other.offsets[from];
+    int length = other.offsets[from + count] - first;
+    reserve(count, length);
+    int start = offsets[size];
+    System.arraycopy(other.data, first, data, start, length);
+    for (int i = 1; i <= count; i++) {
+      offsets[size + i] = other.offsets[from + i] - first + start;
+    }
+  }
+
+  @Override
+  void copyRows(ColumnVector source, int[] rows, int from, int count) {
+    byte[] bytes = ((BytesVector) source).data;
+    int[] starts = ((BytesVector) source).offsets;
+    long total = 0;
+    for (int i = from; i < from + count; i++) {
+      total += starts[rows[i] + 1] - starts[rows[i]];
+    }
+    reserve(count, Math.toIntExact(total));
+    byte[] into = data;
+    int[] ends = offsets;
+    int next = size;
+    int end = ends[next];
+    for (int i = from; i < from + count; i++) {
+      int start = starts[rows[i]];
+      int length = starts[rows[i] + 1] - start;
+      ByteRanges.append(bytes, start, into, end, length);
+      end += length;
+      ends[++next] = end;
+    }
+  }
+
+  @Override
+  long valueBytes() {
+    return dataBytes();
+  }
+
+  @Override
+  void writeValues(ByteBuffer out) {
+    writeEnds(out, offsets);
+    out.put(data, 0, offsets[size]);
+  }
+
+  @Override
+  void readValues(ByteBuffer in, int count) {
+    reserve(count, 0);
+    readEnds(in, offsets, count);
+    int length = offsets[size + count] - offsets[size];
+    reserve(count, length);
+    in.get(data, offsets[size], length);
+  }
+
+  private void reserve(int rows, int bytes) {
+    if (size + rows >= offsets.length) {
+      offsets = Arrays.copyOf(offsets, grow(offsets.length, size + rows + 1));
+    }
+    if (bytes > data.length - offsets[size]) {
+      data = Arrays.copyOf(data, grow(data.length, Math.addExact(offsets[size], bytes)));
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package dev.firn.internal.data.write;
+
+import dev.firn.internal.table.metadata.MetadataFileNames;
+import dev.firn.internal.table.storage.Locations;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Names of data files. They tell cleanup whose a file is, and whether it may yet be committed. */
+public final class DataFileNames {
+  private static final Pattern NAME =
+      Pattern.compile(
+          "firn-(\\p{XDigit}{8})-([^-]+)-(\\d{1,18})-[-\\p{XDigit}]{36}\\.(?:parquet|puffin)");
+
+  /**
+   * What a name says.
+   *
+   * @param tableMark as {@link MetadataFileNames#tableMark} makes it
+   * @param checkpointId the first checkpoint that can hold the file; zero outside a sink
+   */
+  public record Origin(String tableMark, String ownerId, long checkpointId) {}
+
+  private DataFileNames() {}
+
+  /** A new id for a sink in one job graph. */
+  public static String newOwnerId() {
+    return HexFormat.of().toHexDigits(UUID.randomUUID().getLeastSignificantBits());
+  }
+
+  /** A name that no other file has. */
+  public static String next(String tableUuid, String ownerId, long checkpointId) {
+    return String.join(
+            "-",
+            "firn",
+            MetadataFileNames.tableMark(tableUuid),
+            ownerId,
+            String.valueOf(checkpointId),
+            UUID.randomUUID().toString())
+        + ".parquet";
+  }
+
+  public static String nextPuffin(String tableUuid, String ownerId) {
+    return next(tableUuid, ownerId, 0).replace(".parquet", ".puffin");
+  }
+
+  /** Empty unless Firn named the file. */
+  public static Optional<Origin> originOf(String location) {
+    Matcher name = NAME.matcher(Locations.fileName(location));
+    return name.matches()
+        ? Optional.of(new Origin(name.group(1), name.group(2), Long.parseLong(name.group(3))))
+        : Optional.empty();
+  }
+}

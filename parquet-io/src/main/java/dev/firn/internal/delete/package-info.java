@@ -1,5 +1,0 @@
-/** Works out which rows of a data file are deleted, and reads and writes deletion vectors. */
-@NullMarked
-package dev.firn.internal.delete;
-
-import org.jspecify.annotations.NullMarked;

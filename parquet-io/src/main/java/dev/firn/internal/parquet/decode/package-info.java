@@ -1,5 +1,0 @@
-/** Decoders of Parquet's encodings, which yield values in their physical types. */
-@NullMarked
-package dev.firn.internal.parquet.decode;
-
-import org.jspecify.annotations.NullMarked;

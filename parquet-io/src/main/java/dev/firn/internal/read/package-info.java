@@ -1,5 +1,0 @@
-/** Reads the rows of a table's files: projected, filtered and without those deleted. */
-@NullMarked
-package dev.firn.internal.read;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Sorting rows by a table's sort order, within a memory budget. */
-@NullMarked
-package dev.firn.internal.sort;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package dev.firn.internal.vector;
-
-import java.io.IOException;
-
-/** Takes batches of rows, and keeps no reference to them. */
-public interface BatchReceiver {
-  void accept(StructVector rows) throws IOException;
-}

@@ -1,5 +1,0 @@
-/** Where the current version of a table is recorded, and how it is swapped. */
-@NullMarked
-package dev.firn.internal.catalog;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Changing a table: attempts, new snapshots and retries. */
-@NullMarked
-package dev.firn.internal.commit;
-
-import org.jspecify.annotations.NullMarked;

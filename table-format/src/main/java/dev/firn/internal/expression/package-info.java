@@ -1,5 +1,0 @@
-/** Row filters, and what they say about partitions and files. */
-@NullMarked
-package dev.firn.internal.expression;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The catalog in a relational database, as Apache Iceberg and PyIceberg lay it out. */
-@NullMarked
-package dev.firn.internal.jdbc;
-
-import org.jspecify.annotations.NullMarked;

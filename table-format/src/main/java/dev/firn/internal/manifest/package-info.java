@@ -1,5 +1,0 @@
-/** Manifest lists, manifests and the files that they track. */
-@NullMarked
-package dev.firn.internal.manifest;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Table metadata: schemas, specs, snapshots, refs and properties. */
-@NullMarked
-package dev.firn.internal.metadata;
-
-import org.jspecify.annotations.NullMarked;

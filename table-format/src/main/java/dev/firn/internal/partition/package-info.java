@@ -1,5 +1,0 @@
-/** Hidden partitioning: transforms, specs and partition tuples. */
-@NullMarked
-package dev.firn.internal.partition;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Amazon S3, and the object stores that speak its protocol. */
-@NullMarked
-package dev.firn.internal.s3;
-
-import org.jspecify.annotations.NullMarked;

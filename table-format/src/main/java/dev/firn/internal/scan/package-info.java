@@ -1,5 +1,0 @@
-/** Planning which files a read has to open. */
-@NullMarked
-package dev.firn.internal.scan;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,26 @@
+package dev.firn.internal.table.catalog;
+
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.storage.Storage;
+import java.io.IOException;
+
+/** A catalog whose namespaces, tables and views can also be listed, renamed and dropped. */
+public interface ManagedCatalog extends Catalog {
+  Namespaces namespaces();
+
+  Views views();
+
+  /** The table's files go with it only as {@link Purge} allows. */
+  void drop(TableName name) throws IOException;
+
+  /** Atomic, or refused. No file moves. */
+  void rename(TableName from, TableName to) throws IOException;
+
+  /** Gives a name to a table that exists already, and begins its {@link Sharing}. */
+  void register(TableName name, String metadataFile) throws IOException;
+
+  /** Reaches the files of a table that has been staged, in any process. */
+  default Storage storage(TableName name, TableMetadata staged) {
+    return storage(name);
+  }
+}

@@ -1,0 +1,5 @@
+/** Where the current version of a table is recorded, and how it is swapped. */
+@NullMarked
+package dev.firn.internal.table.catalog;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,87 @@
+package dev.firn.internal.table.catalog.rest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.firn.FirnException;
+import dev.firn.internal.table.json.Json;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Sends one request once. It follows no redirect, which could lead a token to another host. */
+public final class Http {
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
+
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT).build();
+
+  /** A request has not reached the server, and so has changed nothing. */
+  static final class NotSentException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    NotSentException(String message) {
+      super(message);
+    }
+  }
+
+  public Reply send(String method, URI uri, Map<String, String> headers, byte[] body)
+      throws IOException {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(uri)
+            .method(
+                method,
+                body.length == 0
+                    ? HttpRequest.BodyPublishers.noBody()
+                    : HttpRequest.BodyPublishers.ofByteArray(body))
+            .header("Accept", "application/json");
+    headers.forEach(
+        (name, value) -> {
+          try {
+            request.setHeader(name, value);
+          } catch (IllegalArgumentException e) {
+            throw new FirnException(
+                "The HTTP header '" + name + "' cannot be set, or not to that value");
+          }
+        });
+    // The client's own limit ends when the headers have come, and a body could stall for ever.
+    CompletableFuture<HttpResponse<String>> sent =
+        client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8));
+    try {
+      HttpResponse<String> response = sent.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+      return new Reply(
+          response.statusCode(), json(response.body()), response.headers().firstValue("ETag"));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("Interrupted while waiting for " + uri);
+    } catch (TimeoutException e) {
+      throw new IOException("No answer from " + uri + " within " + TIMEOUT.toSeconds() + " s");
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof ConnectException
+          ? new NotSentException("Cannot connect to " + uri.getAuthority() + ": " + e.getCause())
+          : new IOException("No answer from " + uri + ": " + e.getCause());
+    } finally {
+      sent.cancel(true);
+    }
+  }
+
+  /** A parser's complaint would quote the text, which may hold credentials. */
+  private static JsonNode json(String text) {
+    try {
+      return Json.parse(text);
+    } catch (FirnException e) {
+      return MissingNode.getInstance();
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Row filters, and what they say about partitions and files. */
+@NullMarked
+package dev.firn.internal.table.expression;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,169 @@
+package dev.firn.internal.table.load;
+
+import dev.firn.FirnException;
+import dev.firn.internal.table.catalog.Catalog;
+import dev.firn.internal.table.catalog.Commit;
+import dev.firn.internal.table.catalog.Copy;
+import dev.firn.internal.table.catalog.OwnFiles;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
+import dev.firn.internal.table.manifest.OwnManifests;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.storage.Storage;
+import dev.firn.internal.table.storage.WriteOnlyStorage;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+
+/**
+ * One table, and the newest version of it that has been seen. It belongs to one thread at a time.
+ */
+public final class Table {
+  private final Catalog catalog;
+  private final TableName name;
+  private final Storage storage;
+  private final OwnManifests ownManifests = new OwnManifests();
+  private TableMetadata metadata;
+  private boolean isRead;
+
+  private Table(Catalog catalog, TableName name, Storage storage, TableMetadata metadata) {
+    this.catalog = catalog;
+    this.name = name;
+    this.storage = storage;
+    this.metadata = metadata;
+  }
+
+  public static Optional<Table> load(Catalog catalog, TableName name, Storage storage)
+      throws IOException {
+    return catalog.load(name).map(metadata -> new Table(catalog, name, storage, metadata));
+  }
+
+  /** Opens no file while the catalog restricts reading, so that no reader can forget to ask. */
+  public Storage storage() {
+    return catalog.restrictsReading(name) ? new WriteOnlyStorage(storage, restriction()) : storage;
+  }
+
+  /** Even an append reads manifests, but it gives nothing of them out. */
+  public Storage storageForCommits() {
+    return storage;
+  }
+
+  /**
+   * For work that gives out or rewrites the table's values. Refuses a table whose catalog restricts
+   * reading, now and at every refresh.
+   */
+  public Table requireReadable() {
+    isRead = true;
+    if (catalog.restrictsReading(name)) {
+      throw new FirnException(restriction());
+    }
+    return this;
+  }
+
+  private String restriction() {
+    return "The catalog sends read-restrictions with the table "
+        + name
+        + ", and Firn cannot apply them. It can only add rows to it. To read, change or maintain it, sign in as someone who may see all of it";
+  }
+
+  /** What commits through this object have written. */
+  public OwnManifests ownManifests() {
+    return ownManifests;
+  }
+
+  /** Whether its versions are the {@code vN.metadata.json} files in its directory. */
+  public boolean isInDirectoryCatalog() {
+    return catalog instanceof DirectoryCatalog;
+  }
+
+  public TableMetadata metadata() {
+    return metadata;
+  }
+
+  /** Loads the current version, and refuses another table that has taken this one's name. */
+  public TableMetadata refresh() throws IOException {
+    TableMetadata loaded =
+        catalog
+            .load(name)
+            .orElseThrow(() -> new FirnException("The table " + this + " has been dropped"));
+    checkUuid(metadata.uuid(), loaded);
+    if (isRead) {
+      requireReadable();
+    }
+    metadata = loaded;
+    return loaded;
+  }
+
+  /** Work on one version's manifests. */
+  public interface Reading<T> {
+    T from(TableMetadata version) throws IOException;
+  }
+
+  /** Reads the current version, and starts again if it is overtaken and expired in the meantime. */
+  public <T> T readCurrent(Reading<T> reading) throws IOException {
+    while (true) {
+      TableMetadata version = refresh();
+      try {
+        return reading.from(version);
+      } catch (NoSuchFileException e) {
+        if (refresh().history().equals(version.history())) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /** Refuses unless this is the table that had this UUID. */
+  public Table requireUuid(String uuid) {
+    checkUuid(uuid, metadata);
+    return this;
+  }
+
+  public void checkWritable() throws IOException {
+    Optional<String> obstacle = metadata.obstacleToWriting();
+    if (obstacle.isPresent()) {
+      throw new FirnException("Firn cannot change the table " + this + ": " + obstacle.get());
+    }
+    requireOriginal();
+    catalog.checkWritable(name, metadata);
+  }
+
+  /** Refuses a {@link Copy}. */
+  Table requireOriginal() throws IOException {
+    Copy.refuse(metadata, catalog.metadataFile(name));
+    return this;
+  }
+
+  /** The directory in which the table lies, if it is a {@link Copy}. */
+  Optional<String> copiedTo() throws IOException {
+    return Copy.find(metadata, catalog.metadataFile(name));
+  }
+
+  /** The files that the newest version that has been seen may delete. */
+  public OwnFiles ownFiles() throws IOException {
+    return OwnFiles.of(storage, metadata, catalog.metadataFile(name));
+  }
+
+  /** One attempt, as {@link Catalog#commit} describes it. */
+  public TableMetadata commit(Commit commit) throws IOException {
+    metadata = catalog.commit(name, commit);
+    return metadata;
+  }
+
+  private static void checkUuid(String expected, TableMetadata actual) {
+    if (!actual.uuid().equalsIgnoreCase(expected)) {
+      throw new FirnException(
+          "The table "
+              + actual.location()
+              + " has been replaced by another: its UUID was "
+              + expected
+              + " and is now "
+              + actual.uuid());
+    }
+  }
+
+  @Override
+  public String toString() {
+    return metadata.location();
+  }
+}

@@ -1,0 +1,150 @@
+package dev.firn.internal.table.load;
+
+import dev.firn.FirnException;
+import dev.firn.internal.table.catalog.Catalog;
+import dev.firn.internal.table.catalog.CommitConflictException;
+import dev.firn.internal.table.catalog.CommitUnknownException;
+import dev.firn.internal.table.catalog.TableName;
+import dev.firn.internal.table.catalog.directory.MetadataFileCatalog;
+import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.storage.Locations;
+import dev.firn.internal.table.storage.Storage;
+import dev.firn.internal.table.storage.resolve.AnyStorage;
+import dev.firn.internal.table.storage.s3.S3Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Where a table is, or is to be created. A table at a path is one in the directory above it. */
+public record TableAddress(CatalogOptions catalog, TableName name) implements TableLoader {
+  public static final String PATH = "path";
+  public static final String DATABASE = "catalog-database";
+  public static final String TABLE = "catalog-table";
+
+  /** From a table's directory, or one of its metadata files, as a path or URI. */
+  public static TableAddress of(String path) {
+    return of(Map.of(PATH, path));
+  }
+
+  /** From either a path or a database and a table, and the options of the catalog or storage. */
+  public static TableAddress of(Map<String, String> options) {
+    Map<String, String> rest = new HashMap<>(options);
+    String path = rest.remove(PATH);
+    String database = rest.remove(DATABASE);
+    String table = rest.remove(TABLE);
+    if (path == null) {
+      if (database == null || table == null || S3Settings.NAMES.containsAll(rest.keySet())) {
+        throw new FirnException(
+            "Set either '"
+                + PATH
+                + "', or a catalog with '"
+                + CatalogOptions.TYPE
+                + "', '"
+                + DATABASE
+                + "' and '"
+                + TABLE
+                + "'");
+      }
+      return new TableAddress(
+          CatalogOptions.of(rest), new TableName(TableName.levels(database), table));
+    }
+    if (database != null
+        || table != null
+        || rest.containsKey(CatalogOptions.WAREHOUSE)
+        || new CatalogOptions(rest).kind() != CatalogOptions.Kind.DIRECTORY) {
+      throw new FirnException(
+          "'"
+              + PATH
+              + "' names a table without a catalog. Set either that, or the options of a catalog");
+    }
+    String location = Locations.normalize(path);
+    String parent = location.substring(0, location.lastIndexOf('/'));
+    if (parent.endsWith(":/") || location.endsWith("/")) {
+      throw new FirnException(
+          "A table needs a directory of its own, and " + location + " is a root");
+    }
+    rest.put(CatalogOptions.WAREHOUSE, location);
+    Map<String, String> checked = new HashMap<>(CatalogOptions.of(rest).asMap());
+    checked.put(CatalogOptions.WAREHOUSE, parent);
+    return new TableAddress(
+        new CatalogOptions(checked), TableName.of(Locations.fileName(location)));
+  }
+
+  @Override
+  public Storage storage() {
+    return connect().storage(name);
+  }
+
+  @Override
+  public Table open() throws IOException {
+    return find().orElseThrow(this::missing);
+  }
+
+  /**
+   * Opens the table wherever its metadata says that it is, and reads its files through a storage.
+   */
+  Table openUnchecked(Storage files) throws IOException {
+    return Table.load(connect(), name, files).orElseThrow(this::missing);
+  }
+
+  /** Refuses a copy, which only a {@link MovedTable} reads. */
+  public Optional<Table> find() throws IOException {
+    boolean isLocal =
+        catalog.kind() == CatalogOptions.Kind.DIRECTORY
+            && !isMetadataFile()
+            && Locations.isLocal(toString());
+    if (isLocal && Files.isRegularFile(Locations.toPath(toString()))) {
+      throw new FirnException(
+          this + " is a file, but neither a table's directory nor its metadata JSON");
+    }
+    Catalog connected = connect();
+    Optional<Table> table = Table.load(connected, name, connected.storage(name));
+    if (table.isPresent()) {
+      table.get().requireOriginal();
+    }
+    return table;
+  }
+
+  /** Creates the table, or opens it if somebody else has been faster. */
+  public Table createIfMissing(Layout layout, TableProperties properties) throws IOException {
+    try {
+      connect().create(name, layout, properties);
+    } catch (CommitConflictException exists) {
+      // The caller compares the table that won with what it wanted.
+    } catch (CommitUnknownException e) {
+      return find().orElseThrow(() -> e);
+    }
+    return open();
+  }
+
+  /** For callers that cannot throw a checked exception. */
+  public FirnException cannotOpen(IOException cause) {
+    return new FirnException("Cannot open the table " + this + ": " + cause, cause);
+  }
+
+  private FirnException missing() {
+    return new FirnException(
+        catalog.kind() == CatalogOptions.Kind.DIRECTORY
+            ? "There is no Iceberg table at " + this
+            : "There is no table " + name + " in " + catalog);
+  }
+
+  public boolean isMetadataFile() {
+    return catalog.kind() == CatalogOptions.Kind.DIRECTORY
+        && (name.name().endsWith(".metadata.json") || name.name().endsWith(".metadata.json.gz"));
+  }
+
+  private Catalog connect() {
+    return isMetadataFile()
+        ? new MetadataFileCatalog(AnyStorage.with(catalog.asMap()), toString())
+        : catalog.connect();
+  }
+
+  @Override
+  public String toString() {
+    return catalog.describe(name.levels());
+  }
+}

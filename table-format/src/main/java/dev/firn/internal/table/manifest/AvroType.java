@@ -1,0 +1,217 @@
+package dev.firn.internal.table.manifest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.firn.FirnException;
+import dev.firn.internal.table.schema.Bytes;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** A schema, prepared for finding values in Avro's binary encoding and passing over them. */
+final class AvroType {
+  private static final long NO_ID = Long.MIN_VALUE;
+  private static final int NO_KEY = Integer.MIN_VALUE;
+
+  /** The fields of a manifest's entries have ids below this, and are asked for most often. */
+  private static final int ENTRY_FIELD_IDS = 150;
+
+  private final Schema schema;
+  private final Schema.Type kind;
+
+  /** The fields of a record, the branches of a union, or the item of an array or map. */
+  private final AvroType[] parts;
+
+  private final long[] fieldIds;
+  private final int[] positionsById;
+
+  // The pairs in the maps of statistics are most of a manifest, so each shape has a loop of its
+  // own.
+  private final boolean isIntAndNumber;
+  private final boolean isIntAndBytes;
+
+  private AvroType(Schema schema, AvroType[] parts) {
+    this.schema = schema;
+    this.parts = parts;
+    kind = schema.getType();
+    fieldIds =
+        kind == Schema.Type.RECORD
+            ? schema.getFields().stream().mapToLong(AvroType::idOf).toArray()
+            : new long[0];
+    positionsById = new int[fieldIds.length == 0 ? 0 : ENTRY_FIELD_IDS];
+    Arrays.setAll(positionsById, this::search);
+    boolean isPair = fieldIds.length == 2 && parts[0].kind == Schema.Type.INT;
+    isIntAndNumber = isPair && parts[1].kind == Schema.Type.LONG;
+    isIntAndBytes = isPair && parts[1].kind == Schema.Type.BYTES;
+  }
+
+  static AvroType of(Schema schema) {
+    return of(schema, new IdentityHashMap<>());
+  }
+
+  /** A schema that is still being prepared is in {@code seen} as empty. */
+  private static AvroType of(Schema schema, Map<Schema, Optional<AvroType>> seen) {
+    Optional<AvroType> known = seen.putIfAbsent(schema, Optional.empty());
+    if (known != null) {
+      return known.orElseThrow(
+          () -> new FirnException("its type " + schema.getName() + " contains itself"));
+    }
+    List<Schema> parts =
+        switch (schema.getType()) {
+          case RECORD -> schema.getFields().stream().map(Schema.Field::schema).toList();
+          case UNION -> schema.getTypes();
+          case ARRAY -> List.of(schema.getElementType());
+          case MAP -> List.of(schema.getValueType());
+          default -> List.of();
+        };
+    AvroType type =
+        new AvroType(schema, parts.stream().map(part -> of(part, seen)).toArray(AvroType[]::new));
+    seen.put(schema, Optional.of(type));
+    return type;
+  }
+
+  private static long idOf(Schema.Field field) {
+    return field.getObjectProp(AvroSchemas.FIELD_ID) instanceof Number id ? id.intValue() : NO_ID;
+  }
+
+  String name() {
+    return schema.getName();
+  }
+
+  Schema.Type kind() {
+    return kind;
+  }
+
+  int partCount() {
+    return parts.length;
+  }
+
+  AvroType part(int position) {
+    return parts[position];
+  }
+
+  /** Negative if a record has no such field. */
+  int positionOf(int fieldId) {
+    return fieldId >= 0 && fieldId < positionsById.length
+        ? positionsById[fieldId]
+        : search(fieldId);
+  }
+
+  private int search(int fieldId) {
+    int position = fieldIds.length - 1;
+    while (position >= 0 && fieldIds[position] != fieldId) {
+      position--;
+    }
+    return position;
+  }
+
+  /** The type of the value that comes next: for a union, that of the branch which it names. */
+  AvroType resolve(AvroInput in) {
+    if (kind != Schema.Type.UNION) {
+      return this;
+    }
+    long branch = in.readLong();
+    if (branch < 0 || branch >= parts.length) {
+      throw AvroInput.damaged();
+    }
+    return parts[(int) branch];
+  }
+
+  /** A primitive as a boxed number or boolean, a {@code String} or {@link Bytes}. */
+  @Nullable Object read(AvroInput in) {
+    return switch (kind) {
+      case NULL -> null;
+      case BOOLEAN -> in.readByte() == 1;
+      case INT -> in.readInt();
+      case LONG -> in.readLong();
+      case FLOAT -> Float.intBitsToFloat((int) in.readBits(Float.BYTES));
+      case DOUBLE -> Double.longBitsToDouble(in.readBits(Double.BYTES));
+      case STRING -> new String(in.readBytes(in.readLong()), UTF_8);
+      case BYTES -> Bytes.wrap(in.readBytes(in.readLong()));
+      case FIXED -> Bytes.wrap(in.readBytes(schema.getFixedSize()));
+      case UNION -> resolve(in).read(in);
+      case RECORD, ARRAY, MAP, ENUM ->
+          throw new FirnException("it has a value of type " + name() + " where none belongs");
+    };
+  }
+
+  void skip(AvroInput in) {
+    AvroType type = resolve(in);
+    switch (type.kind) {
+      case NULL -> {}
+      case INT, LONG, ENUM -> in.skipNumbers(1);
+      case STRING, BYTES -> in.skip(in.readLong());
+      case BOOLEAN -> in.skip(1);
+      case FLOAT -> in.skip(Float.BYTES);
+      case DOUBLE -> in.skip(Double.BYTES);
+      case FIXED -> in.skip(type.schema.getFixedSize());
+      default -> type.skipParts(in);
+    }
+  }
+
+  private void skipParts(AvroInput in) {
+    if (kind == Schema.Type.RECORD) {
+      for (AvroType field : parts) {
+        field.skip(in);
+      }
+      return;
+    }
+    for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
+      if (kind == Schema.Type.ARRAY) {
+        parts[0].skipItems(in, count);
+        continue;
+      }
+      for (int i = 0; i < count; i++) {
+        in.skip(in.readLong());
+        parts[0].skip(in);
+      }
+    }
+  }
+
+  private void skipItems(AvroInput in, int count) {
+    if (isIntAndNumber) {
+      in.skipNumbers(2L * count);
+      return;
+    }
+    for (int left = skipSimple(in, count, NO_KEY);
+        left > 0;
+        left = skipSimple(in, left - 1, NO_KEY)) {
+      skip(in);
+    }
+  }
+
+  /** In an array of these pairs, the value of a key, or null. */
+  @Nullable Object find(AvroInput in, int key) {
+    for (int count = in.readItemCount(); count > 0; count = in.readItemCount()) {
+      for (int left = skipSimple(in, count, key); left > 0; left = skipSimple(in, left - 1, key)) {
+        // BigQuery declares the pairs as optional.
+        AvroType pair = resolve(in);
+        if (pair.readKey(in) == key) {
+          return pair.parts[1].read(in);
+        }
+        pair.parts[1].skip(in);
+      }
+    }
+    return null;
+  }
+
+  /** Returns how many of the items are left. */
+  private int skipSimple(AvroInput in, int count, int key) {
+    return isIntAndNumber || isIntAndBytes ? in.skipSimplePairs(count, isIntAndBytes, key) : count;
+  }
+
+  /** Starts one of these pairs. They are read by position, since some writers give them no ids. */
+  int readKey(AvroInput in) {
+    if (isIntAndNumber || isIntAndBytes) {
+      return in.readInt();
+    }
+    if (fieldIds.length == 2 && parts[0].read(in) instanceof Integer key) {
+      return key;
+    }
+    throw new FirnException("its " + name() + " is not a pair of a field id and a value");
+  }
+}

@@ -1,0 +1,14 @@
+package dev.firn.internal.table.manifest;
+
+import dev.firn.internal.table.partition.Partition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a filter asks about a file. A manifest can answer without decoding the rest of its entry.
+ */
+public interface FilePreview {
+  Partition partition();
+
+  /** Null if nothing is known. */
+  @Nullable ColumnMetrics metricsOf(int fieldId);
+}

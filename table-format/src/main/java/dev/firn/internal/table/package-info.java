@@ -1,5 +1,0 @@
-/** Finding a table and following its versions. */
-@NullMarked
-package dev.firn.internal.table;
-
-import org.jspecify.annotations.NullMarked;

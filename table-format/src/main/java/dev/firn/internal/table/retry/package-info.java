@@ -1,0 +1,5 @@
+/** Repeats work through conflicts and outages. */
+@NullMarked
+package dev.firn.internal.table.retry;
+
+import org.jspecify.annotations.NullMarked;

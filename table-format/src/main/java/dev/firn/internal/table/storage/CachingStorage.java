@@ -1,0 +1,101 @@
+package dev.firn.internal.table.storage;
+
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the small files that were read last, each of which would cost a request every time. It is
+ * only for files that never change: manifests and their lists, data files and delete files.
+ */
+public final class CachingStorage extends ReadOnlyStorage {
+  /** An object store's first answer holds a file of this size anyway. */
+  private static final int MAX_FILE_BYTES = 512 << 10;
+
+  /** For a location and its place in the map. */
+  private static final int ENTRY_BYTES = 512;
+
+  private final Storage storage;
+  private final long budgetBytes;
+  private final Map<String, byte[]> leastRecentFirst = new LinkedHashMap<>(16, 0.75f, true);
+  private long heldBytes;
+
+  public CachingStorage(Storage storage, long budgetBytes) {
+    this.storage = storage;
+    this.budgetBytes = budgetBytes;
+  }
+
+  @Override
+  public InputFile open(String location) throws IOException {
+    byte[] content = find(location);
+    if (content == null) {
+      InputFile file = storage.open(location);
+      if (file.length() > MAX_FILE_BYTES) {
+        return file;
+      }
+      try (file) {
+        content = file.readRange(0, file.length());
+      }
+      keep(location, content);
+    }
+    return new BytesFile(location, content);
+  }
+
+  @Override
+  public byte[] readAll(String location) throws IOException {
+    byte[] content = find(location);
+    if (content == null) {
+      content = storage.readAll(location);
+      if (content.length > MAX_FILE_BYTES) {
+        return content;
+      }
+      keep(location, content);
+    }
+    return content.clone();
+  }
+
+  @Override
+  public Optional<FileInfo> stat(String location) throws IOException {
+    return storage.stat(location);
+  }
+
+  @Override
+  public List<String> list(String directory) throws IOException {
+    return storage.list(directory);
+  }
+
+  @Override
+  public List<String> listDirectories(String directory) throws IOException {
+    return storage.listDirectories(directory);
+  }
+
+  @Override
+  public void walk(String directory, Consumer<String> visitor) throws IOException {
+    storage.walk(directory, visitor);
+  }
+
+  @Override
+  protected RuntimeException readOnly() {
+    return new UnsupportedOperationException("A cache of files is only for reading");
+  }
+
+  private synchronized byte @Nullable [] find(String location) {
+    return leastRecentFirst.get(location);
+  }
+
+  private synchronized void keep(String location, byte[] content) {
+    if (leastRecentFirst.putIfAbsent(location, content) == null) {
+      heldBytes += ENTRY_BYTES + content.length;
+    }
+    for (Iterator<byte[]> oldest = leastRecentFirst.values().iterator();
+        heldBytes > budgetBytes;
+        oldest.remove()) {
+      heldBytes -= ENTRY_BYTES + oldest.next().length;
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Where the bytes of a table lie. */
+@NullMarked
+package dev.firn.internal.table.storage;
+
+import org.jspecify.annotations.NullMarked;

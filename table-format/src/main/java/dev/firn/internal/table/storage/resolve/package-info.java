@@ -1,0 +1,5 @@
+/** Chooses the storage for a location by its scheme. */
+@NullMarked
+package dev.firn.internal.table.storage.resolve;
+
+import org.jspecify.annotations.NullMarked;
