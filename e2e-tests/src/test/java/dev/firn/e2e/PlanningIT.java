@@ -6,11 +6,13 @@ import dev.firn.testing.SharedCluster;
 import java.nio.file.Path;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Planning sends nothing but reads to a catalog's server or to an object store. */
+@Tag("e2e")
 @ExtendWith(SharedCluster.class)
 class PlanningIT {
   @TempDir Path directory;

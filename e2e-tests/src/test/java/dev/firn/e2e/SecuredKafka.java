@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.Security;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,12 @@ final class SecuredKafka implements AutoCloseable {
       "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"firn\" password=\""
           + PASSWORD
           + "\"";
+
+  static {
+    // An earlier test's HDFS leaves its own server for SASL PLAIN in the JVM, which would come
+    // before Kafka's.
+    Security.removeProvider("SaslPlainServer");
+  }
 
   private final EmbeddedKafka broker =
       new EmbeddedKafka(
