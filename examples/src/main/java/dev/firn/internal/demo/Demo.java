@@ -104,8 +104,10 @@ public final class Demo {
   private void compactAndReport(Clicks clicks, Table table, PrintWriter out) throws Exception {
     int filesBefore = Scan.currentFiles(table).size();
     int snapshotsBefore = table.metadata().history().snapshots().size();
-    say("Compacting and expiring, while both jobs keep running");
-    jobs.compactAndExpire();
+    say("Compacting, while both jobs keep running");
+    jobs.compact();
+    say("Stopping the reader, and expiring all snapshots but the newest");
+    jobs.expire();
 
     say("Reading the table back");
     int snapshotsAfter = table.refresh().history().snapshots().size();

@@ -69,14 +69,16 @@ final class DemoJobs {
     watch(env.executeAsync("Follow the table"));
   }
 
-  void compactAndExpire() throws Exception {
-    CompactionJob.forTable(table)
-        .once(true)
-        .retainLast(1)
-        .expireOlderThan(Duration.ZERO)
-        .submit(environment(Map.of("parallelism.default", "2")))
-        .getJobExecutionResult()
-        .get();
+  void compact() throws Exception {
+    maintain(CompactionJob.forTable(table).once(true));
+  }
+
+  /** The follower stops first: it has no consumer id, so expiry would not wait for it. */
+  void expire() throws Exception {
+    checkRunning();
+    int follower = jobs.size() - 1;
+    cancel(jobs.remove(follower), results.remove(follower));
+    maintain(CompactionJob.forTable(table).once(true).retainLast(1).expireOlderThan(Duration.ZERO));
   }
 
   void failATask() {
@@ -98,12 +100,18 @@ final class DemoJobs {
 
   void cancel() {
     for (int i = 0; i < jobs.size(); i++) {
-      if (!results.get(i).isDone()) {
-        CompletableFuture.allOf(jobs.get(i).cancel(), results.get(i))
-            .exceptionally(cancelled -> null)
-            .join();
-      }
+      cancel(jobs.get(i), results.get(i));
     }
+  }
+
+  private static void cancel(JobClient job, CompletableFuture<?> result) {
+    if (!result.isDone()) {
+      CompletableFuture.allOf(job.cancel(), result).exceptionally(cancelled -> null).join();
+    }
+  }
+
+  private static void maintain(CompactionJob job) throws Exception {
+    job.submit(environment(Map.of("parallelism.default", "2"))).getJobExecutionResult().get();
   }
 
   private void watch(JobClient job) {
