@@ -16,7 +16,7 @@ import java.util.concurrent.TimeoutException;
  * Runs calls under caps on what each allocates and on its CPU time. An honest call takes a few
  * megabytes and milliseconds, and a busy machine changes neither measure.
  */
-final class CappedThread implements AutoCloseable {
+public final class CappedThread implements AutoCloseable {
   private static final long MAX_ALLOCATED_BYTES = 64 << 20;
   private static final Duration MAX_CPU_TIME = Duration.ofSeconds(10);
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
@@ -31,12 +31,12 @@ final class CappedThread implements AutoCloseable {
   private final long threadId;
   private boolean stuck;
 
-  CappedThread() {
+  public CappedThread() {
     threadId = CompletableFuture.supplyAsync(() -> Thread.currentThread().getId(), executor).join();
   }
 
   /** Throws an {@code AssertionError} if the call throws anything, or exceeds a cap. */
-  <T> T call(Callable<T> call) {
+  public <T> T call(Callable<T> call) {
     long bytesBefore = THREADS.getThreadAllocatedBytes(threadId);
     T result = await(call);
     if (THREADS.getThreadAllocatedBytes(threadId) - bytesBefore > MAX_ALLOCATED_BYTES) {

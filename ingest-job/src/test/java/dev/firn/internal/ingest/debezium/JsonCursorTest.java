@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.firn.FirnException;
 import dev.firn.internal.data.vector.Utf8;
 import dev.firn.internal.ingest.json.RandomJson;
+import dev.firn.testing.fuzz.CappedThread;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** Jackson judges what the cursor reads of random documents, whole and damaged. */
@@ -37,6 +39,8 @@ class JsonCursorTest {
           .enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
           .enable(JsonReadFeature.ALLOW_LEADING_ZEROS_FOR_NUMBERS)
           .build();
+
+  @AutoClose private final CappedThread capped = new CappedThread();
 
   @Test
   void itReadsAndSkipsWhatJacksonWrites() throws IOException {
@@ -78,16 +82,20 @@ class JsonCursorTest {
       RandomJson json = new RandomJson(seed * 7_919L);
       byte[] document = json.damage(json.record().strip().getBytes(UTF_8));
       document[0] = '{';
-      JsonCursor in = new JsonCursor();
-      in.seek(document, 0);
-      int end;
-      try {
-        in.skip();
-        end = in.at();
-      } catch (IndexOutOfBoundsException e) {
-        end = -1;
-      }
-      assertThat(end).as("seed %d", seed).isEqualTo(endByEachByte(document));
+      assertThat(capped.call(() -> endByCursor(document)))
+          .as("seed %d", seed)
+          .isEqualTo(endByEachByte(document));
+    }
+  }
+
+  private static int endByCursor(byte[] document) {
+    JsonCursor in = new JsonCursor();
+    in.seek(document, 0);
+    try {
+      in.skip();
+      return in.at();
+    } catch (IndexOutOfBoundsException e) {
+      return -1;
     }
   }
 
@@ -150,7 +158,11 @@ class JsonCursorTest {
   }
 
   /** Null if it is refused. */
-  private static Object byCursor(byte[] document) {
+  private Object byCursor(byte[] document) {
+    return capped.call(() -> readOrRefuse(document));
+  }
+
+  private static Object readOrRefuse(byte[] document) {
     JsonCursor in = new JsonCursor();
     in.seek(document, 0);
     try {

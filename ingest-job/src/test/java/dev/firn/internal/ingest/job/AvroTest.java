@@ -7,6 +7,7 @@ import dev.firn.internal.table.schema.Field;
 import dev.firn.internal.table.schema.ListType;
 import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.internal.table.schema.StructType;
+import dev.firn.testing.fuzz.CappedThread;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -164,7 +165,13 @@ class AvroTest {
     }
     Object goodRow = trial(StructType.of(), ALL).bytes(List.of(good)).outcomes.get(0);
 
-    List<Object> outcomes = trial(StructType.of(), ALL).bytes(values).outcomes;
+    List<Object> outcomes = new ArrayList<>();
+    try (CappedThread capped = new CappedThread()) {
+      for (int from = 0; from < values.size(); from += 100) {
+        List<byte[]> batch = values.subList(from, from + 100);
+        outcomes.addAll(capped.call(() -> trial(StructType.of(), ALL).bytes(batch).outcomes));
+      }
+    }
 
     assertThat(IntStream.range(0, 3_000).mapToObj(i -> outcomes.get(2 * i + 1)))
         .containsOnly(goodRow);

@@ -12,6 +12,7 @@ import dev.firn.internal.ingest.infer.Limits;
 import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.RowSize;
 import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.testing.fuzz.CappedThread;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.time.ZoneId;
@@ -59,13 +60,15 @@ class DirectRowsTest {
     Rows actual = new Rows();
     JsonFormat.RowAppender parsed = format.parsedRows(expected.row);
     JsonFormat.RowAppender both = format.appender(actual.row);
-    for (int seed = 0; seed < (depth < 3 ? SEEDS / 4 : SEEDS); seed++) {
-      RandomJson json = new RandomJson(seed * 7_919L + depth);
-      byte[] whole = json.record().getBytes(UTF_8);
-      for (byte[] text : List.of(whole, json.damage(whole))) {
-        assertThat(actual.outcome(both, text))
-            .as(() -> new String(text, UTF_8))
-            .isEqualTo(expected.outcome(parsed, text));
+    try (CappedThread capped = new CappedThread()) {
+      for (int seed = 0; seed < (depth < 3 ? SEEDS / 4 : SEEDS); seed++) {
+        RandomJson json = new RandomJson(seed * 7_919L + depth);
+        byte[] whole = json.record().getBytes(UTF_8);
+        for (byte[] text : List.of(whole, json.damage(whole))) {
+          assertThat(capped.call(() -> actual.outcome(both, text)))
+              .as(() -> new String(text, UTF_8))
+              .isEqualTo(expected.outcome(parsed, text));
+        }
       }
     }
     assertThat(actual.vectors.isConsistent()).isTrue();
