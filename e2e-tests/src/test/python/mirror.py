@@ -23,7 +23,7 @@ COLUMNS = """
     SELECT table_name, column_name, data_type FROM information_schema.columns
     WHERE table_schema = 'public' ORDER BY table_name, ordinal_position
 """
-MIRROR_COLUMNS = {"_source_position", "_source_step"}
+MIRROR_COLUMNS = {"_source_position", "_source_step", "_source_sent_ms"}
 
 # Finds the mirror of the database's table with this name.
 type Finder = Callable[[str], Table | None]

@@ -190,8 +190,8 @@ public final class DebeziumFormat implements Format, Changes, KeyChange.Reader {
   public Map<String, String> tableProperties(boolean hasKey) {
     Map<String, String> properties = new HashMap<>();
     // The committer rules files out by these, however many columns come before them.
-    properties.put(KnownProperties.COLUMN_METRICS + MirrorColumns.POSITION, "full");
-    properties.put(KnownProperties.COLUMN_METRICS + MirrorColumns.STEP, "full");
+    MirrorColumns.OWN.forEach(
+        name -> properties.put(KnownProperties.COLUMN_METRICS + name, "full"));
     if (hasKey) {
       properties.put(
           TableProperties.SEQUENCE_FIELD.key(), MirrorColumns.POSITION + "," + MirrorColumns.STEP);

@@ -31,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 final class MirrorColumns {
   static final String POSITION = "_source_position";
   static final String STEP = "_source_step";
+  static final String SENT = "_source_sent_ms";
+  static final List<String> OWN = List.of(POSITION, STEP, SENT);
 
   private final List<Field> fields;
   private final ColumnHistory history;
@@ -139,6 +141,7 @@ final class MirrorColumns {
     addIfMissing(
         POSITION, PrimitiveType.LONG, "Where the row's last change is in the source's log");
     addIfMissing(STEP, PrimitiveType.LONG, "Orders the changes that have one position");
+    addIfMissing(SENT, PrimitiveType.LONG, "When Debezium sent the change, in epoch milliseconds");
   }
 
   private void addIfMissing(String name, Type type, @Nullable String doc) {

@@ -21,6 +21,8 @@ import java.util.Arrays;
  * @param greatest of all the positions so far
  * @param greatestOfRows the same, of the events that had a row
  * @param greatestOfDeletes the same, of the deletes
+ * @param sentMillis when the event was sent. A repeat was first sent no later than the newest
+ *     event, and gets its time
  * @param snapshot the last one
  */
 record PartitionState(
@@ -32,17 +34,30 @@ record PartitionState(
     long greatest,
     long greatestOfRows,
     long greatestOfDeletes,
+    long sentMillis,
     SourceSnapshot snapshot,
     ResendDetector resends) {
   static final PartitionState START =
-      new PartitionState(-1, 0, -1, 0, 0, -1, -1, -1, SourceSnapshot.NONE, ResendDetector.NOTHING);
+      new PartitionState(
+          -1, 0, -1, 0, 0, -1, -1, -1, 0, SourceSnapshot.NONE, ResendDetector.NOTHING);
 
   /** {@code least} is where the snapshot has truncated the table in other partitions. */
-  PartitionState afterSnapshotRow(long newOffset, SourceSnapshot of, long least) {
+  PartitionState afterSnapshotRow(
+      long newOffset, long newSentMillis, SourceSnapshot of, long least) {
     boolean isSame = step == 0 && of.point() == snapshot.point();
     long place = isSame ? floor : Math.max(Math.max(of.point(), least), greatest + 1);
     return new PartitionState(
-        newOffset, place, 0, place, transactionFloor, place, place, greatestOfDeletes, of, resends);
+        newOffset,
+        place,
+        0,
+        place,
+        transactionFloor,
+        place,
+        place,
+        greatestOfDeletes,
+        newSentMillis,
+        of,
+        resends);
   }
 
   /** {@code least} is a floor that the table's truncations call for. */
@@ -63,6 +78,7 @@ record PartitionState(
         Math.max(greatest, place),
         event.after != null ? Math.max(greatestOfRows, place) : greatestOfRows,
         event.op == 'd' ? Math.max(greatestOfDeletes, place) : greatestOfDeletes,
+        next.isRepeat() ? sentMillis : event.sentMillis,
         snapshot,
         next);
   }
@@ -96,6 +112,7 @@ record PartitionState(
           greatest,
           greatestOfRows,
           greatestOfDeletes,
+          sentMillis,
           snapshot.point(),
           snapshot.timeMillis(),
           snapshot.run(),
@@ -123,8 +140,9 @@ record PartitionState(
           n[5],
           n[6],
           n[7],
-          new SourceSnapshot(n[8], n[9], n[10]),
-          new ResendDetector(n[11], n[12], n[13], n[14], n[15], n[16], n[17], n[18], n[19]));
+          n[8],
+          new SourceSnapshot(n[9], n[10], n[11]),
+          new ResendDetector(n[12], n[13], n[14], n[15], n[16], n[17], n[18], n[19], n[20]));
     } catch (FirnException | IndexOutOfBoundsException e) {
       throw new Refusal("The table property '" + key + "' is damaged");
     }

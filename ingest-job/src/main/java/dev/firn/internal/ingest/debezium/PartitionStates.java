@@ -70,6 +70,7 @@ final class PartitionStates {
           ? before
           : before.afterSnapshotRow(
               message.offset(),
+              event.sentMillis,
               new SourceSnapshot(source.point(), source.timeMillis(), Fingerprint.runOf(message)),
               source.point() == before.snapshot().point() ? 0 : floorOfSnapshot(source.point()));
     }

@@ -12,6 +12,7 @@ import dev.firn.internal.sink.input.CheckedColumn;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The row that is about to be added to a stage, whose appender is given only its message. */
@@ -22,6 +23,7 @@ final class PendingRow {
   @Nullable ColumnMapping mapping;
   long position;
   long step;
+  long sentMillis;
 
   /** Negative unless it is a delete. */
   long deletedAtMillis = -1;
@@ -34,13 +36,17 @@ final class PendingRow {
     IdentityHashMap<ColumnMapping, RowReader> readers = new IdentityHashMap<>();
     int positionColumn = members.positionOf(MirrorColumns.POSITION);
     int stepColumn = members.positionOf(MirrorColumns.STEP);
+    int sentColumn = members.positionOf(MirrorColumns.SENT);
+    Optional<String> missing =
+        MirrorColumns.OWN.stream().filter(name -> members.positionOf(name) < 0).findFirst();
     int deletedAt = keepsDeleted ? members.positionOf(Upserts.DELETED_AT) : -1;
     return message -> {
-      if (positionColumn < 0 || stepColumn < 0) {
-        throw members.lacks(positionColumn < 0 ? MirrorColumns.POSITION : MirrorColumns.STEP);
+      if (missing.isPresent()) {
+        throw members.lacks(missing.get());
       }
       Numbers.append(table.children.get(positionColumn), position, times);
       Numbers.append(table.children.get(stepColumn), step, times);
+      Numbers.append(table.children.get(sentColumn), sentMillis, times);
       if (deletedAt >= 0 && deletedAtMillis >= 0) {
         table.children.get(deletedAt).appendTimestamp(deletedAtMillis, 0);
       }

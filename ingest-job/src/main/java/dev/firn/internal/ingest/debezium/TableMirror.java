@@ -84,6 +84,7 @@ final class TableMirror {
             truncation(table, state.position(), state.step(), source.timeMillis(), null));
       } else {
         prepareRow(decoding, message, event, source, state.position(), table);
+        pending.sentMillis = state.sentMillis();
         boolean isFull =
             hasKey
                 ? addChange(message, event, source, state, stage)
@@ -94,7 +95,7 @@ final class TableMirror {
             && !state.snapshot().equals(before.snapshot())
             && !event.isIncremental()) {
           endOfReplacedRows(message, event, source, before, state, hasKey)
-              .map(end -> truncation(table, end.get(0), end.get(1), event.sentMillis, null))
+              .map(end -> replacement(table, end, event, source))
               .ifPresent(replaced -> partitions.truncate(message.log(), replaced));
         }
       }
@@ -138,8 +139,7 @@ final class TableMirror {
       properties.put(
           ResentRows.PROPERTY,
           Stream.concat(
-                  Stream.of(MirrorColumns.POSITION, MirrorColumns.STEP),
-                  Stream.of(Metadata.values()).map(Metadata::column))
+                  MirrorColumns.OWN.stream(), Stream.of(Metadata.values()).map(Metadata::column))
               .flatMap(name -> table.struct().field(name).stream())
               .map(field -> String.valueOf(field.id()))
               .collect(Collectors.joining(",")));
@@ -209,6 +209,7 @@ final class TableMirror {
         pending.mapping = keyMapping;
       }
     }
+
     pending.deletedAtMillis = event.op == 'd' ? source.timeMillis() : -1;
   }
 
@@ -269,21 +270,28 @@ final class TableMirror {
     return hasPlaceholder && !hasContext;
   }
 
+  /** Only PostgreSQL gives a change that is committed after a snapshot a position before it. */
+  private static Truncation replacement(
+      Schema table, List<Long> end, Envelope row, SourcePosition source) {
+    Truncation all = truncation(table, end.get(0), end.get(1), row.sentMillis, null);
+    return source.isPostgres() ? all.keepingChangesSentLater(idOf(table, MirrorColumns.SENT)) : all;
+  }
+
   private static Truncation truncation(
       Schema table, long position, long step, long timeMillis, @Nullable Integer clearedId) {
     return new Truncation(
-        Stream.of(MirrorColumns.POSITION, MirrorColumns.STEP)
-            .map(
-                name ->
-                    table
-                        .struct()
-                        .field(name)
-                        .orElseThrow(
-                            () -> new FirnException("The table lacks the column '" + name + "'"))
-                        .id())
-            .toList(),
+        List.of(idOf(table, MirrorColumns.POSITION), idOf(table, MirrorColumns.STEP)),
         List.of(position, step),
         timeMillis,
-        clearedId);
+        clearedId,
+        null);
+  }
+
+  private static int idOf(Schema table, String name) {
+    return table
+        .struct()
+        .field(name)
+        .orElseThrow(() -> new FirnException("The table lacks the column '" + name + "'"))
+        .id();
   }
 }

@@ -125,7 +125,7 @@ class MirrorTest extends WithChangedTable {
                 stored.metadata().schema());
     StructVector rows = new StructVector(plan.target().schema().fields());
     BoxedValues.append(
-        rows, plan.target().schema().struct(), Arrays.asList(2L, "by hand", null, null));
+        rows, plan.target().schema().struct(), Arrays.asList(2L, "by hand", null, null, null));
     WriteResources resources = new WriteResources(() -> 1 << 20, directory, 0);
     try (PartitionedWriter writer =
         new PartitionedWriter(stored.storage(), plan.target(), () -> "own.parquet", resources)) {
@@ -171,7 +171,7 @@ class MirrorTest extends WithChangedTable {
   }
 
   @Test
-  void otherEnginesSeeTwoMoreColumnsWhichSayWhatTheyAre() throws IOException {
+  void otherEnginesSeeThreeMoreColumnsWhichSayWhatTheyAre() throws IOException {
     open("--debezium").send(0, key(1), event('c', 10, row(1, "a"))).commit();
 
     assertThat(ApacheIceberg.load(table.path).schema().columns())
@@ -180,7 +180,8 @@ class MirrorTest extends WithChangedTable {
             "1: id: required long (As sent without a schema, in which a date or a time is a number too)",
             "2: notes: optional string",
             "3: _source_position: optional long (Where the row's last change is in the source's log)",
-            "4: _source_step: optional long (Orders the changes that have one position)");
+            "4: _source_step: optional long (Orders the changes that have one position)",
+            "5: _source_sent_ms: optional long (When Debezium sent the change, in epoch milliseconds)");
   }
 
   @Test

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What becomes of the rows of a table with a key that a new snapshot does not have. */
+/** What becomes of the rows that a new snapshot does not have. */
 class NewSnapshotTest extends WithChangedTable {
   private static final String POSTGRES =
       "'connector':'postgresql','ts_ms':%d000,'sequence':'[null,\\'%1$d\\']','lsn':%1$d";
@@ -87,6 +87,67 @@ class NewSnapshotTest extends WithChangedTable {
     assertThatThrownBy(() -> snapshot(POSTGRES, 50, 2, 2).commit()).isInstanceOf(Refusal.class);
 
     assertThat(table.texts()).containsExactly("{id=1, notes=spans}", "{id=2, notes=at 10}");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true,true", "true,false", "false,true", "false,false"})
+  void aTransactionThatSpansItKeepsItsRowAlsoIfItReplacesTheOthers(
+      boolean hasKey, boolean isCommittedFirst) throws IOException {
+    open("--debezium", "--new-snapshot=replace");
+    table.send(
+        0,
+        hasKey ? key(2) : null,
+        sentAt(10_000, envelope('r', POSTGRES.formatted(10), row(2, "old"))));
+    // The transaction has logged its row even before this one, which the snapshot replaces.
+    table
+        .send(
+            1, hasKey ? key(3) : null, sentAt(30_000, event('c', 30, row(3, "deleted meanwhile"))))
+        .commit();
+    table.send(1, hasKey ? key(1) : null, sentAt(60_000, event('c', 55, 25, row(1, "spans"))));
+    if (isCommittedFirst) {
+      table.commit().restart();
+    }
+
+    table.send(
+        0,
+        hasKey ? key(2) : null,
+        sentAt(50_000, envelope('r', POSTGRES.formatted(50), row(2, "new"))));
+
+    assertThat(table.commit().texts()).containsExactly("{id=1, notes=spans}", "{id=2, notes=new}");
+  }
+
+  @Test
+  void theFirstOfATableWithoutAKeyKeepsTheRowOfATransactionThatSpansIt() throws IOException {
+    open("--debezium");
+    table.send(1, null, sentAt(60_000, event('c', 0, 45, row(1, "spans")))).commit();
+
+    table.send(0, null, sentAt(50_000, envelope('r', POSTGRES.formatted(50), row(2, "read"))));
+
+    assertThat(table.commit().texts()).containsExactly("{id=1, notes=spans}", "{id=2, notes=read}");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"30000, 1", "60000, 2"})
+  void aChangeThatIsSentAgainCountsFromWhenItWasFirstSent(long firstSent, int rows)
+      throws IOException {
+    open("--debezium");
+    String insert = event('c', 30, row(1, "a"));
+    table.send(1, null, sentAt(firstSent, insert), run(1)).commit().restart();
+
+    table.send(1, null, sentAt(70_000, insert), run(2));
+    table.send(0, null, sentAt(50_000, envelope('r', POSTGRES.formatted(50), row(1, "a"))), run(1));
+
+    assertThat(table.commit().rows()).hasSize(rows);
+  }
+
+  @Test
+  void inMySqlAChangeWithAnEarlierPositionIsInItWheneverItIsSent() throws IOException {
+    open("--debezium");
+    table.send(1, null, sentAt(60_000, envelope('c', MYSQL.formatted(45), row(1, "a")))).commit();
+
+    table.send(0, null, sentAt(50_000, envelope('r', MYSQL.formatted(50), row(1, "a"))));
+
+    assertThat(table.commit().texts()).containsExactly("{id=1, notes=a}");
   }
 
   @Test

@@ -217,16 +217,20 @@ final class PrimaryKeyUpdates {
       if (truncation.clearedId() == null
           && rule.deletedAt() == null
           && truncation.fieldIds().equals(sequenceIds)) {
-        LongVector positions =
-            (LongVector)
-                waiting.child(table.schema().fields().indexOf(rule.sequenceFields().get(0)));
+        LongVector positions = waitingLongs(rule.sequenceFields().get(0));
         LongVector steps = stepsOf(waiting);
+        LongVector sent =
+            truncation.sentColumn(table.schema().struct()).map(this::waitingLongs).orElse(null);
         IntStream.range(0, waiting.size())
-            .filter(row -> truncation.covers(positions.get(row), steps.get(row)))
+            .filter(row -> truncation.covers(positions, steps, sent, row))
             .forEach(truncated::set);
       }
     }
     return truncated;
+  }
+
+  private LongVector waitingLongs(Field column) {
+    return (LongVector) waiting.child(table.schema().fields().indexOf(column));
   }
 
   private static void noteSteps(IntVector kinds, LongVector steps, Set<Long> ofMoves) {

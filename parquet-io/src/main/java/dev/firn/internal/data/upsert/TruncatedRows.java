@@ -24,6 +24,7 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.PrimitiveIterator;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -56,9 +57,10 @@ final class TruncatedRows {
    */
   static Set<Integer> boundedIds(TableMetadata table) {
     Set<Integer> ids = new HashSet<>(table.schema().identifierFieldIds());
-    Truncation.in(table.properties())
-        .values()
-        .forEach(truncation -> ids.add(truncation.fieldIds().get(0)));
+    for (Truncation truncation : Truncation.in(table.properties()).values()) {
+      ids.add(truncation.fieldIds().get(0));
+      truncation.sentColumn(table.schema().struct()).ifPresent(sent -> ids.add(sent.id()));
+    }
     ResentRows.fieldIds(table).stream().limit(2).forEach(ids::add);
     return ids;
   }
@@ -112,8 +114,8 @@ final class TruncatedRows {
       throws IOException {
     long first = truncation.before().get(0);
     Positions found = new Positions();
-    ColumnRange range =
-        FileFilter.range(PrimitiveType.LONG, file.file().metricsOf(order.get(0).id()));
+    Optional<Field> sent = truncation.sentColumn(table.schema().struct());
+    ColumnRange range = range(file, order.get(0));
     if (!range.mayHaveNull() && range.lower() instanceof Long least && least > first) {
       return found;
     }
@@ -122,23 +124,31 @@ final class TruncatedRows {
     if (set == null
         && (takesNulls || !range.mayHaveNull())
         && range.upper() instanceof Long greatest
-        && greatest < first) {
+        && greatest < first
+        && sent.stream()
+            .allMatch(
+                column ->
+                    range(file, column).upper() instanceof Long last
+                        && last <= truncation.timeMillis())) {
       return Positions.below(file.file().recordCount());
     }
     StructType columns =
-        new StructType(Stream.concat(order.stream(), Stream.ofNullable(set)).toList());
+        new StructType(
+            Stream.of(order.stream(), Stream.ofNullable(set), sent.stream())
+                .flatMap(part -> part)
+                .toList());
     StructVector batch = new StructVector(columns.fields());
     LongVector firsts = (LongVector) batch.child(0);
     LongVector seconds = (LongVector) batch.child(1);
+    LongVector times =
+        sent.isEmpty() ? null : (LongVector) batch.child(columns.fields().size() - 1);
     long position = 0;
     try (BatchReader reader =
         files.readers().open(file.file(), PartitionSpec.UNPARTITIONED, columns)) {
       while (reader.next(batch)) {
         for (int row = 0; row < batch.size(); row++, position++) {
           boolean isBefore =
-              firsts.isNull(row)
-                  ? takesNulls
-                  : truncation.covers(firsts.get(row), seconds.get(row));
+              firsts.isNull(row) ? takesNulls : truncation.covers(firsts, seconds, times, row);
           if (isBefore
               && (set == null
                   || (batch.child(2).isNull(row) == (truncation.clearedId() == null)
@@ -149,6 +159,10 @@ final class TruncatedRows {
       }
     }
     return found;
+  }
+
+  private static ColumnRange range(LiveFile file, Field column) {
+    return FileFilter.range(PrimitiveType.LONG, file.file().metricsOf(column.id()));
   }
 
   /** Writes the rows again, with null in a cleared column or with the time of their deletion. */

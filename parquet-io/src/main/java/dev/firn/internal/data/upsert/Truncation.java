@@ -3,10 +3,14 @@ package dev.firn.internal.data.upsert;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.FirnException;
+import dev.firn.internal.data.vector.LongVector;
 import dev.firn.internal.table.config.TableProperties;
 import dev.firn.internal.table.json.Json;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.StructType;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -22,9 +26,16 @@ import org.jspecify.annotations.Nullable;
  * @param before the values there of the first row that stays
  * @param timeMillis when it happened
  * @param clearedId the column that becomes null, or null if the rows go
+ * @param sentId if a snapshot replaces the rows, the column that says when each was sent. A change
+ *     that was sent after {@code timeMillis} is not in the snapshot and stays, although a
+ *     transaction that was open at the time gives it an earlier position
  */
 public record Truncation(
-    List<Integer> fieldIds, List<Long> before, long timeMillis, @Nullable Integer clearedId) {
+    List<Integer> fieldIds,
+    List<Long> before,
+    long timeMillis,
+    @Nullable Integer clearedId,
+    @Nullable Integer sentId) {
   public static final String PREFIX = "firn.truncation.";
 
   public Truncation {
@@ -56,12 +67,28 @@ public record Truncation(
     fieldIds.forEach(node.putArray("field-ids")::add);
     before.forEach(node.putArray("before")::add);
     Json.putIfPresent(node, "cleared-id", clearedId);
+    Json.putIfPresent(node, "sent-id", sentId);
     return node.toString();
   }
 
-  /** Whether it covers a row with these values in the two columns. */
-  boolean covers(long first, long second) {
+  public Truncation keepingChangesSentLater(int sentFieldId) {
+    return new Truncation(fieldIds, before, timeMillis, clearedId, sentFieldId);
+  }
+
+  /** The vectors are the two ordering columns, and that of {@link #sentId} if there is one. */
+  boolean covers(LongVector firsts, LongVector seconds, @Nullable LongVector sent, int row) {
+    long first = firsts.get(row);
+    long second = seconds.get(row);
+    // Unlike a change, the row of a snapshot has no positive second value.
+    if (sent != null && second > 0 && !sent.isNull(row) && sent.get(row) > timeMillis) {
+      return false;
+    }
     return first < before.get(0) || (first == before.get(0) && second < before.get(1));
+  }
+
+  /** Empty also if the table has lost that column. */
+  Optional<Field> sentColumn(StructType table) {
+    return sentId == null ? Optional.empty() : table.field(sentId);
   }
 
   private static Truncation parse(String key, String value) {
@@ -72,7 +99,8 @@ public record Truncation(
               Json.list(node, "field-ids", JsonNode::asInt),
               Json.list(node, "before", JsonNode::asLong),
               Json.longValue(node, "timestamp-ms"),
-              Json.intOrNull(node, "cleared-id"));
+              Json.intOrNull(node, "cleared-id"),
+              Json.intOrNull(node, "sent-id"));
       if (truncation.fieldIds.size() != 2 || truncation.before.size() != 2) {
         throw new FirnException("it must have two columns");
       }
