@@ -1,5 +1,10 @@
 package dev.firn.internal.table.manifest;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import java.io.IOException;
 import java.util.List;
 import org.apache.avro.Schema;
@@ -15,25 +20,24 @@ final class AvroSchemaLimits {
   /** Avro's reader allocates a fixed value before it looks for the bytes. */
   private static final int MAX_FIXED_BYTES = 16 << 20;
 
+  /** Avro allows comments in a schema. */
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
+          .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+          .build();
+
   private int types;
 
   private AvroSchemaLimits() {}
 
   /** To be called before Avro parses it, which can cost its size times its depth. */
   static void checkJson(byte[] json) throws IOException {
-    int depth = 0;
-    boolean inString = false;
-    for (int i = 0; i < json.length && depth <= MAX_DEPTH; i++) {
-      switch (json[i]) {
-        case '\\' -> i++;
-        case '"' -> inString = !inString;
-        case '{', '[' -> depth += inString ? 0 : 1;
-        case '}', ']' -> depth -= inString ? 0 : 1;
-        default -> {}
-      }
-    }
-    if (depth > MAX_DEPTH) {
-      throw new IOException("its schema is nested too deeply");
+    try (JsonParser parser = JSON.createParser(json)) {
+      parser.nextToken();
+      parser.skipChildren();
+    } catch (StreamConstraintsException e) {
+      throw new IOException("its schema is nested too deeply", e);
     }
   }
 
