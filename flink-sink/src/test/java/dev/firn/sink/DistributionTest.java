@@ -17,9 +17,14 @@ import java.util.Random;
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
+import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.source.legacy.RichParallelSourceFunction;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -104,6 +109,8 @@ class DistributionTest {
       throws Exception {
     job.options.put("distribution-mode", mode);
     job.start();
+    // Behind a SourceFunction, a router keeps no rows before its first barrier.
+    job.checkpoint();
     range(0, 32_000).forEach(id -> job.topic.send((int) (id % WRITERS), row(id, 0)));
 
     assertThat(job.commit().summary())
@@ -169,6 +176,65 @@ class DistributionTest {
     assertThat(ApacheIceberg.files(job.path))
         .extracting(file -> DataFileNames.parse(file.location()).orElseThrow().checkpointId())
         .containsOnly(3L, 4L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void soDoesOneWhoseSourceGetsNoState(boolean isSourceFunction) throws Exception {
+    job.parallelism = 2;
+    // In a task with state, the router would be in the checkpoint, and so be told of the restore.
+    job.beforeSink = rows -> rows.map(row -> row, Pipeline.ROWS).startNewChain();
+    job.start();
+    job.checkpoint();
+    String second = job.checkpoint();
+    job.cancel();
+
+    job.beforeSink = rows -> hotRows(rows.getExecutionEnvironment(), isSourceFunction);
+    if (!isSourceFunction) {
+      job.configuration.set(StateRecoveryOptions.SAVEPOINT_PATH, second);
+    }
+    job.submit(SavepointRestoreSettings.forPath(second, true));
+
+    await().until(() -> job.ids().size() >= 32_000);
+    assertThat(ApacheIceberg.files(job.path))
+        .extracting(file -> DataFileNames.parse(file.location()).orElseThrow().checkpointId())
+        .containsOnly(3L);
+  }
+
+  @Test
+  void behindASourceNotEvenTheFirstRowsOfANewJobAreShuffled() throws Exception {
+    job.beforeSink = rows -> hotRows(rows.getExecutionEnvironment(), false);
+    job.start();
+    job.cluster.requestJobResult(job.jobId).get();
+
+    assertThat(job.ids()).isEqualTo(range(0, 32_000));
+    long bytes = 0;
+    for (AccessExecutionVertex task :
+        job.cluster.getExecutionGraph(job.jobId).get().getAllExecutionVertices()) {
+      bytes += task.getCurrentExecutionAttempt().getIOMetrics().getNumBytesIn();
+    }
+    assertThat(bytes).isPositive().isLessThan(32_000 * 2 * Long.BYTES);
+  }
+
+  @SuppressWarnings("deprecation")
+  private static DataStream<Row> hotRows(StreamExecutionEnvironment env, boolean isSourceFunction) {
+    DataStream<Long> ids =
+        isSourceFunction ? env.addSource(new StatelessIds()) : env.fromSequence(0, 31_999);
+    return ids.map(id -> row(id, 0), Pipeline.ROWS);
+  }
+
+  @SuppressWarnings("deprecation")
+  private static final class StatelessIds extends RichParallelSourceFunction<Long> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public void run(SourceContext<Long> output) {
+      long first = 16_000L * getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
+      range(first, first + 16_000).forEach(output::collect);
+    }
+
+    @Override
+    public void cancel() {}
   }
 
   private void sendMostlyOfOneHour(long fromId, long toId) {

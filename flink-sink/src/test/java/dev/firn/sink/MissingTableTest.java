@@ -22,6 +22,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A sink whose table is created when its job starts, as in SQL. */
 @ExtendWith(SharedCluster.class)
@@ -57,8 +59,11 @@ class MissingTableTest {
     assertThat(job.ids()).isEqualTo(range(0, 30));
   }
 
-  @Test
-  void aRestoredJobWhoseTableWasDroppedIsRefused() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRestoredJobWhoseTableWasDroppedIsRefused(boolean routerHasOwnTask) throws Exception {
+    job.beforeSink =
+        rows -> routerHasOwnTask ? rows.map(row -> row, Pipeline.ROWS).startNewChain() : rows;
     job.start();
     job.send(0, 10);
     String savepoint = job.stop(false);

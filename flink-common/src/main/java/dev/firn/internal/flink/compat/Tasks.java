@@ -1,8 +1,10 @@
 package dev.firn.internal.flink.compat;
 
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.runtime.tasks.SourceOperatorStreamTask;
 
 /** What a running operator can learn from the task around it, or tell it. */
 public final class Tasks {
@@ -17,9 +19,14 @@ public final class Tasks {
     return operator.getContainingTask().getEnvironment().getJobType() == JobType.STREAMING;
   }
 
-  /** Whether the operator is chained to a source, whose position gives the task state. */
-  public static boolean readsSource(AbstractStreamOperator<?> operator) {
-    return operator.getContainingTask().getConfiguration().getNumberOfNetworkInputs() == 0;
+  /**
+   * Whether the operator would be told if its job had been restored. Flink tells only the tasks
+   * that get state. A source's position is such state, but a {@code SourceFunction} need have none,
+   * and a savepoint may have none for a new source.
+   */
+  public static boolean isToldOfRestores(AbstractStreamOperator<?> operator) {
+    return operator.getContainingTask() instanceof SourceOperatorStreamTask
+        && !jobConfiguration(operator).contains(StateRecoveryOptions.SAVEPOINT_PATH);
   }
 
   /** Fails the task, from any thread. */

@@ -9,6 +9,7 @@ import dev.firn.internal.table.load.TableAddress;
 import dev.firn.internal.table.metadata.Layout;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.retry.Backoff;
+import dev.firn.internal.table.retry.RetryPolicy;
 import dev.firn.internal.table.schema.Column;
 import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.internal.table.schema.Schema;
@@ -66,8 +67,10 @@ public record MissingTable(
 
   /** The real table, with the schema and spec that this job writes as its current ones. */
   public TableMetadata load(SinkPlan draft, IfMissing ifMissing) throws IOException {
+    RetryPolicy retries = draft.commit().retryPolicy();
     Table table =
-        new Backoff(draft.commit().retryPolicy(), () -> {})
+        new Backoff(
+                ifMissing == IfMissing.WAIT ? retries.withoutLimitOnRetries() : retries, () -> {})
             .retry("opening " + address, () -> open(ifMissing));
     try {
       // A restored job skips this check: like a running one, it goes on if the table has been

@@ -59,13 +59,14 @@ public record SinkPlan(
   }
 
   /**
-   * The plan for a router or writer that is starting. In a restored job it leaves a missing table
-   * to the committer, whose state shows whether the sink is new or its table has been dropped.
+   * The plan for a router or writer that is starting. In a job that may be restored it leaves a
+   * missing table to the committer, whose state shows whether the sink is new or its table has been
+   * dropped.
    */
-  public SinkPlan forWriter(boolean isJobRestored) throws IOException {
+  public SinkPlan forWriter(boolean mayBeRestored) throws IOException {
     return missing == null
         ? this
-        : missing.planAgain(this, isJobRestored ? IfMissing.WAIT : IfMissing.CREATE);
+        : missing.planAgain(this, mayBeRestored ? IfMissing.WAIT : IfMissing.CREATE);
   }
 
   /** The plan for a committer that is starting. */

@@ -25,11 +25,11 @@ public abstract class BatchingOperator<T, B> extends AbstractStreamOperator<B>
 
   protected abstract void sendRows() throws IOException;
 
-  /** Called once the rows before a barrier have been sent. */
+  /** Called once all that belongs before a barrier has been sent. */
   protected abstract void passBarrier(long checkpointId) throws IOException;
 
-  /** Called once the last rows have been sent. */
-  protected void passEnd() throws IOException {}
+  /** Called once the rows before a barrier, or the last rows, have been sent. */
+  protected void finishFiles() throws IOException {}
 
   @Override
   public final void processWatermark(Watermark mark) throws Exception {
@@ -49,13 +49,14 @@ public abstract class BatchingOperator<T, B> extends AbstractStreamOperator<B>
   @Override
   public final void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
     flush();
+    finishFiles();
     passBarrier(checkpointId);
   }
 
   @Override
   public final void endInput() throws Exception {
     flush();
-    passEnd();
+    finishFiles();
   }
 
   protected final void flush() throws Exception {

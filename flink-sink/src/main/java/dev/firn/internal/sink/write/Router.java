@@ -13,7 +13,6 @@ import dev.firn.internal.sink.plan.SinkPlan;
 import dev.firn.internal.sink.route.BatchSplitter;
 import dev.firn.internal.sink.route.BatchingOperator;
 import java.io.IOException;
-import java.util.OptionalLong;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -64,8 +63,12 @@ public final class Router<T> extends BatchingOperator<T, RouterOutput> {
   @Override
   public void initializeState(StateInitializationContext context) throws Exception {
     super.initializeState(context);
-    plan = plan.forWriter(context.isRestored());
-    routing = new Routing(context.getRestoredCheckpointId());
+    boolean isSurelyNew =
+        !context.isRestored() && (Tasks.isToldOfRestores(this) || !Tasks.isStreaming(this));
+    plan = plan.forWriter(!isSurelyNew);
+    routing =
+        new Routing(
+            context.getRestoredCheckpointId().orElse(0), isSurelyNew || context.isRestored());
   }
 
   @Override
@@ -105,14 +108,15 @@ public final class Router<T> extends BatchingOperator<T, RouterOutput> {
   }
 
   @Override
-  protected void passBarrier(long checkpointId) throws IOException {
-    finishFiles();
+  protected void passBarrier(long checkpointId) {
     routing().passBarrier(checkpointId);
   }
 
   @Override
-  protected void passEnd() throws IOException {
-    finishFiles();
+  protected void finishFiles() throws IOException {
+    if (hotRows != null) {
+      hotRows.flush();
+    }
   }
 
   @Override
@@ -121,12 +125,6 @@ public final class Router<T> extends BatchingOperator<T, RouterOutput> {
       hotRows.close();
     }
     super.close();
-  }
-
-  private void finishFiles() throws IOException {
-    if (hotRows != null) {
-      hotRows.flush();
-    }
   }
 
   private BatchSplitter newSplitter(int index, boolean mayWrite) {
@@ -157,13 +155,10 @@ public final class Router<T> extends BatchingOperator<T, RouterOutput> {
      */
     private boolean knowsCheckpoint;
 
-    Routing(OptionalLong restoredCheckpointId) {
+    Routing(long restoredCheckpointId, boolean knowsCheckpoint) {
       int index = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
-      subtask = new WriterSubtask(plan.ownerId(), index, restoredCheckpointId.orElse(0));
-      knowsCheckpoint =
-          restoredCheckpointId.isPresent()
-              || Tasks.readsSource(Router.this)
-              || !Tasks.isStreaming(Router.this);
+      subtask = new WriterSubtask(plan.ownerId(), index, restoredCheckpointId);
+      this.knowsCheckpoint = knowsCheckpoint;
       splitter = newSplitter(index, knowsCheckpoint);
     }
 

@@ -77,8 +77,8 @@ public final class StreamWriter<T>
     if (output instanceof RouterOutput.Written written) {
       routerFiles.addAll(written.files());
       routerUsage = written.usage();
-      // Without rows, this only frees the heap that the router has taken.
-      writeStaged();
+      // The stage is empty, so this only frees the heap that the router has taken.
+      files.write(stage.batch());
       count(written.rows());
     } else {
       ((RouterOutput.Rows) output).batch().copyTo(routed);

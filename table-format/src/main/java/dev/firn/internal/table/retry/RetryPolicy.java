@@ -15,4 +15,9 @@ public record RetryPolicy(
         properties.get(TableProperties.COMMIT_MAX_WAIT),
         properties.get(TableProperties.COMMIT_TIMEOUT));
   }
+
+  /** For a wait, which only the timeout should end. */
+  public RetryPolicy withoutLimitOnRetries() {
+    return new RetryPolicy(Long.MAX_VALUE, minWaitMillis, maxWaitMillis, timeoutMillis);
+  }
 }
