@@ -72,12 +72,15 @@ record Audit(Function<String, Table> tables, Load load) {
                         .orElse(0)));
   }
 
-  /** The kinds of maintenance among the snapshots that are retained now. */
+  /** The maintenance among the snapshots that are retained now, as in "orders: compaction". */
   List<String> maintenanceTasks() {
     return TABLES.stream()
-        .flatMap(name -> StreamSupport.stream(table(name).snapshots().spliterator(), false))
-        .map(snapshot -> snapshot.summary().get("firn.task"))
-        .filter(Objects::nonNull)
+        .flatMap(
+            name ->
+                StreamSupport.stream(table(name).snapshots().spliterator(), false)
+                    .map(snapshot -> snapshot.summary().get("firn.task"))
+                    .filter(Objects::nonNull)
+                    .map(task -> name + ": " + task))
         .toList();
   }
 

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -86,7 +87,7 @@ class ChaosIT {
         load.stop();
         long transactions = 2 * mirror.stop();
         finish(load, mirror);
-        long reads = reader.stop();
+        long reads = reader.finish();
         report(load);
         say("%,d transactions left the mirror equal to its database", transactions);
         say("PyIceberg read the orders %,d times", reads);
@@ -191,7 +192,7 @@ class ChaosIT {
         .untilAsserted(
             () -> {
               maintenance.addAll(audit.maintenanceTasks());
-              assertThat(maintenance).contains("compaction");
+              assertThat(maintenance).contains("events: compaction", "orders: compaction");
               audit.checkExpiry();
             });
     for (Job job : EnumSet.complementOf(EnumSet.of(Job.COMPACTION))) {
@@ -208,7 +209,7 @@ class ChaosIT {
     mirror.checkEqual();
     assertThat(maintenance)
         .as("no sink leaves deletes to convert")
-        .doesNotContain("delete-conversion");
+        .noneMatch(task -> task.endsWith(": delete-conversion"));
   }
 
   private void report(Load load) throws Exception {
@@ -218,6 +219,7 @@ class ChaosIT {
             say(
                 "%s: %d times, recovered within %d s",
                 name, times.size(), Collections.max(times).toSeconds()));
+    say("Maintenance did %s", new TreeSet<>(maintenance));
     say("%,d snapshots left %,d data files", audit.snapshotsEver(), files);
     say(
         "%,d events = %,d stored and copied + %,d quarantined + %,d tombstones",

@@ -10,9 +10,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 
 /** A process that is costly to start, and so answers one line after another. */
 final class Dialogue implements AutoCloseable {
+  private static final int MAX_MINUTES = 10;
+
   private final Path log;
   private final Process process;
   private final Writer questions;
@@ -47,7 +50,7 @@ final class Dialogue implements AutoCloseable {
     // A test's timeout could not interrupt the read itself.
     FutureTask<String> answer = new FutureTask<>(() -> read(prefix));
     new Thread(answer).start();
-    return answer.get();
+    return answer.get(MAX_MINUTES, TimeUnit.MINUTES);
   }
 
   private String read(String prefix) throws IOException {

@@ -42,6 +42,10 @@ final class OrderHistory {
     changesById.computeIfAbsent(change.id(), id -> new TreeMap<>()).put(version, change.after());
   }
 
+  synchronized int lastVersion() {
+    return checksums.size() - 1;
+  }
+
   /** The first version from this one on that has the checksum. Fails if there is none. */
   synchronized int versionWith(Checksum checksum, int from) {
     int later = checksums.subList(from, checksums.size()).indexOf(checksum);

@@ -5,6 +5,7 @@ import dev.firn.e2e.OrderHistory.Checksum;
 import dev.firn.internal.table.json.Json;
 import dev.firn.testing.SharedData;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
 
 /**
@@ -39,9 +40,12 @@ final class OrdersReader implements AutoCloseable {
     reads.check();
   }
 
-  /** Returns the number of reads. */
-  long stop() throws Exception {
-    return reads.stop();
+  /** Returns the number of reads, after one more that must find every change. */
+  long finish() throws Exception {
+    long count = reads.stop();
+    Arrays.setAll(versions, partition -> load.history(partition).lastVersion());
+    read();
+    return count + 1;
   }
 
   @Override
