@@ -44,11 +44,13 @@ public final class LookupBenchmark {
       Contest contest = new Contest("lookup");
       contest.add("FIRN", isLast -> benchmark.join("firn.db.customers", expected));
       contest.add("PAIMON", isLast -> benchmark.join("paimon.db.customers", expected));
-      contest.add(
-          "ROCKSDB",
-          isLast ->
-              benchmark.join(
-                  "paimon.db.customers /*+ OPTIONS('lookup.cache' = 'FULL') */", expected));
+      if (Contest.HAS_OTHERS) {
+        contest.add(
+            "ROCKSDB",
+            isLast ->
+                benchmark.join(
+                    "paimon.db.customers /*+ OPTIONS('lookup.cache' = 'FULL') */", expected));
+      }
       return contest.hold(Contest.Rounds.of(1, 3), "PAIMON");
     }
   }
