@@ -51,9 +51,9 @@ final class ColdRows implements Closeable {
     for (Partitioner.Group group : groups) {
       Waiting waiting = partitions.computeIfAbsent(group.partition(), unused -> new Waiting());
       for (int i = 0; i < group.count(); i++) {
-        waiting.positions.append(rows.size() + selected.size());
-        selected.append(group.rows()[group.from() + i]);
+        waiting.positions.append(rows.size() + selected.size() + i);
       }
+      selected.append(group.rows(), group.from(), group.count());
       waiting.rowCount += group.count();
       waiting.bytes += group.count() * rowBytes;
     }
