@@ -1,6 +1,7 @@
 package dev.firn.internal.table.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.firn.internal.table.schema.Bytes;
 import dev.firn.internal.table.storage.InputFile;
@@ -8,7 +9,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.avro.Schema;
+import org.apache.avro.file.DataFileConstants;
 import org.apache.avro.file.DataFileReader;
 import org.apache.avro.file.SeekableInput;
 import org.apache.avro.generic.GenericData;
@@ -28,7 +32,7 @@ public final class AvroContainer {
   private static final int BLOCK_START_BYTES = 32;
   private static final int MAX_SNAPPY_RATIO = 32;
   private static final int MAX_HEADER_VALUE_BYTES = 32 << 20;
-  private static final byte[] SCHEMA_KEY = "avro.schema".getBytes(UTF_8);
+
   private static final Bytes ENCRYPTED_MAGIC = Bytes.wrap("AGS1".getBytes(UTF_8));
 
   // Avro's fast reader compiles each schema anew, which a manifest is too short to repay.
@@ -43,38 +47,51 @@ public final class AvroContainer {
   private final InputFile file;
   private final long length;
   private final byte[] sync;
-  private final DataFileReader<Object> reader;
+  private final Map<String, byte[]> header = new HashMap<>();
+  private final Schema schema;
   private final @Nullable String codec;
   private final Inflation inflation = new Inflation();
+  private long offset;
+
+  /** Opened only once it is needed, since it parses the schema again. */
+  private @Nullable DataFileReader<Object> reader;
 
   /** The file stays the caller's to close. */
   public AvroContainer(InputFile file) throws IOException {
     this.file = file;
     length = file.length();
-    if (Bytes.wrap(file.readRange(0, MAGIC_BYTES)).equals(ENCRYPTED_MAGIC)) {
+    Bytes magic = Bytes.wrap(file.readRange(0, MAGIC_BYTES));
+    if (magic.equals(ENCRYPTED_MAGIC)) {
       throw new IOException("encrypted files are not supported");
     }
-    sync = checkHeader(DecoderFactory.get().binaryDecoder(new Input(), null));
-    reader = new DataFileReader<>(new Input(), new GenericDatumReader<>(null, null, MODEL));
-    codec = reader.getMetaString("avro.codec");
+    Input input = new Input();
+    BinaryDecoder in = DecoderFactory.get().binaryDecoder(input, null);
+    sync = readHeader(in);
+    offset = input.tell() - in.inputStream().available();
+    byte[] schemaJson = header.get(DataFileConstants.SCHEMA);
+    if (!magic.equals(Bytes.wrap(DataFileConstants.MAGIC)) || schemaJson == null) {
+      throw new IOException("it is not an Avro file");
+    }
+    schema = ParsedAvroSchemas.of(schemaJson);
+    codec = header(DataFileConstants.CODEC);
     // Avro knows this codec, but needs a further library for it.
     if ("xz".equals(codec)) {
       throw new IOException("the xz codec is not supported");
     }
-    AvroSchemaLimits.check(reader.getSchema());
   }
 
   public Schema schema() {
-    return reader.getSchema();
+    return schema;
   }
 
   public @Nullable String header(String key) {
-    return reader.getMetaString(key);
+    byte[] value = header.get(key);
+    return value == null ? null : new String(value, UTF_8);
   }
 
   /** Where the next block starts, once all the records of the last have been taken. */
   public long offset() {
-    return reader.previousSync();
+    return reader == null ? offset : reader.previousSync();
   }
 
   /** Starts the next block, and returns the number of its records: zero at the end of the file. */
@@ -95,11 +112,11 @@ public final class AvroContainer {
     Frame frame = checkBlock();
     if ("deflate".equals(codec)) {
       byte[] deflated = file.readRange(frame.end() - frame.bytes(), frame.bytes());
-      reader.seek(frame.end() + SYNC_BYTES);
+      offset = frame.end() + SYNC_BYTES;
       return new Block(frame.records(), inflation.inflate(deflated));
     }
     start();
-    ByteBuffer content = reader.nextBlock();
+    ByteBuffer content = reader().nextBlock();
     int first = content.arrayOffset() + content.position();
     return new Block(
         frame.records(), new AvroInput(content.array(), first, first + content.remaining()));
@@ -123,30 +140,33 @@ public final class AvroContainer {
   }
 
   private void start() throws IOException {
-    if (!reader.hasNext()) {
+    if (!reader().hasNext()) {
       throw new IOException("a block is damaged");
     }
   }
 
   public Object nextRecord() {
-    return reader.next();
+    return requireNonNull(reader).next();
   }
 
   /** Passes over a block that has just been started. */
   public void skipBlock() throws IOException {
-    reader.nextBlock();
+    reader().nextBlock();
+  }
+
+  private DataFileReader<Object> reader() throws IOException {
+    if (reader == null) {
+      reader = new DataFileReader<>(new Input(), new GenericDatumReader<>(null, null, MODEL));
+    }
+    return reader;
   }
 
   /** Returns the marker that ends it, and every block. */
-  private byte[] checkHeader(BinaryDecoder in) throws IOException {
+  private byte[] readHeader(BinaryDecoder in) throws IOException {
     in.skipFixed(MAGIC_BYTES);
     for (long entries = in.readMapStart(); entries != 0; entries = in.mapNext()) {
       for (long i = 0; i < entries; i++) {
-        boolean isSchema = Arrays.equals(readBytes(in), SCHEMA_KEY);
-        byte[] value = readBytes(in);
-        if (isSchema) {
-          AvroSchemaLimits.checkJson(value);
-        }
+        header.put(new String(readBytes(in), UTF_8), readBytes(in));
       }
     }
     byte[] marker = new byte[SYNC_BYTES];
