@@ -3,6 +3,7 @@ package dev.firn.internal.sink.commit;
 import dev.firn.internal.data.delete.DeletionVector;
 import dev.firn.internal.data.delete.PositionDeleteFile;
 import dev.firn.internal.data.delete.Positions;
+import dev.firn.internal.data.read.Rows;
 import dev.firn.internal.data.vector.BoxedValues;
 import dev.firn.internal.data.vector.StructVector;
 import dev.firn.internal.data.write.DataFileNames;
@@ -42,8 +43,8 @@ final class AppendModel extends Model {
   private static final int FUTURE_DAY = 1_000_000;
 
   /**
-   * For each file its rows in their order, each with the deletes that rewrites have applied to
-   * them.
+   * For each file and its copies, the rows in their order, each with the deletes that rewrites have
+   * applied to them.
    */
   private final Map<String, Map<Rows, Set<String>>> rowsByFile = new HashMap<>();
 
@@ -86,7 +87,7 @@ final class AppendModel extends Model {
   WrittenFiles write(Rows rows, String ownerId, long checkpointId) throws IOException {
     DataFile file =
         write(LongStream.range(rows.from(), rows.to()), FUTURE_DAY, ownerId, checkpointId);
-    rowsByFile.put(file.location(), Map.of(rows, Set.of()));
+    rowsByFile.put(DataFileNames.stem(file.location()), Map.of(rows, Set.of()));
     return new WrittenFiles(List.of(file), List.of());
   }
 
@@ -129,7 +130,7 @@ final class AppendModel extends Model {
               });
     }
     require(outputs.size() == 1, "A group became " + outputs.size() + " files");
-    rowsByFile.put(outputs.get(0).location(), rows);
+    rowsByFile.put(DataFileNames.stem(outputs.get(0).location()), rows);
   }
 
   /** The ids of the rows that the jobs have committed to a branch. */
@@ -148,7 +149,7 @@ final class AppendModel extends Model {
     Map<Rows, Set<String>> live = new LinkedHashMap<>();
     long position = 0;
     for (Map.Entry<Rows, Set<String>> part :
-        rowsByFile.getOrDefault(file.location(), Map.of()).entrySet()) {
+        rowsByFile.getOrDefault(DataFileNames.stem(file.location()), Map.of()).entrySet()) {
       long end = position + part.getKey().to() - part.getKey().from();
       if (deleted.next(position) >= end) {
         live.put(part.getKey(), part.getValue());

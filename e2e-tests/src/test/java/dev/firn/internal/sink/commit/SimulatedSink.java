@@ -35,6 +35,9 @@ final class SimulatedSink implements SimulatedJob {
   /** By table, the option that the user sets after a rollback has been refused, and leaves in. */
   private final Map<String, Map<String, String>> acceptedReplays = new HashMap<>();
 
+  /** Whether a job with another owner id has been started from state without the newest files. */
+  private boolean wasSuperseded;
+
   private long lastCheckpointId;
   private int graphs;
   private int runs;
@@ -81,6 +84,8 @@ final class SimulatedSink implements SimulatedJob {
   /** Somebody starts a second job from a checkpoint that may be an old one. */
   private void restoreByMistake(Checkpoint checkpoint) {
     Run mistake = new Run(checkpoint, Map.of());
+    wasSuperseded |=
+        graphs > 0 && checkpoint.position() < completed.get(completed.size() - 1).position();
     List<Model> ahead = input.tablesPast(checkpoint.position());
     mistake.process.task.start(
         () -> {
@@ -248,7 +253,8 @@ final class SimulatedSink implements SimulatedJob {
     }
 
     /**
-     * A run that has been replaced may be refused. The current one may only be after a rollback.
+     * A run that has been replaced may be refused. The current one may only be after a rollback, or
+     * after older state has taken the place of its own.
      */
     boolean hasCause(Exception failure) {
       boolean refused =
@@ -262,6 +268,16 @@ final class SimulatedSink implements SimulatedJob {
         if (run == this) {
           answerRollback(lacksFiles);
         }
+        return true;
+      }
+      if (lacksFiles
+          && wasSuperseded
+          && ExceptionUtils.findThrowableWithMessage(failure, "-" + input.name + "0-")
+              .isPresent()) {
+        // The aged files of the first owner were orphans once the job from older state had
+        // registered.
+        process.note("is given up");
+        finished = true;
         return true;
       }
       return refused && run != this;

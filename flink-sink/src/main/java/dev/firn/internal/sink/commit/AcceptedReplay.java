@@ -1,7 +1,7 @@
 package dev.firn.internal.sink.commit;
 
+import dev.firn.internal.data.write.DataFileNames;
 import dev.firn.internal.table.expression.Expression;
-import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.progress.BatchId;
@@ -58,7 +58,7 @@ record AcceptedReplay(long afterSnapshotId) {
     // The sink's progress does not say which batches a rollback removed, so look for their files.
     Set<String> unseen =
         PendingBatch.files(state.pending()).dataFiles().stream()
-            .map(DataFile::location)
+            .map(file -> DataFileNames.stem(file.location()))
             .collect(Collectors.toCollection(HashSet::new));
     List<Snapshot> ancestors = table.history().ancestors(state.sink().branch());
     Scan scan = new Scan(storage, table, table.schema(), Expression.Constant.TRUE);
@@ -67,7 +67,7 @@ record AcceptedReplay(long afterSnapshotId) {
           List.of(scan.contents(ancestors.get(ancestors.size() - 1)), scan.additions(ancestors))) {
         files.forEach(
             task -> {
-              unseen.remove(task.file().location());
+              unseen.remove(DataFileNames.stem(task.file().location()));
               return !unseen.isEmpty();
             });
       }
@@ -76,7 +76,7 @@ record AcceptedReplay(long afterSnapshotId) {
     int kept = state.pending().size();
     while (kept > 0
         && PendingBatch.files(state.pending().subList(kept - 1, kept)).dataFiles().stream()
-            .allMatch(file -> unseen.contains(file.location()))) {
+            .allMatch(file -> unseen.contains(DataFileNames.stem(file.location())))) {
       kept--;
     }
     return state.pending().subList(kept, state.pending().size());

@@ -1,13 +1,10 @@
 package dev.firn.internal.sink.commit;
 
 import dev.firn.internal.data.upsert.UpsertResolver;
-import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.table.catalog.Update;
 import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.commit.FileChanges;
 import dev.firn.internal.table.load.Table;
-import dev.firn.internal.table.manifest.DataFile;
-import dev.firn.internal.table.manifest.DeleteFile;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.progress.BatchId;
@@ -17,7 +14,6 @@ import dev.firn.internal.table.progress.SinkId;
 import dev.firn.internal.table.progress.SinkProgress;
 import dev.firn.internal.table.progress.SnapshotStamp;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -61,9 +57,13 @@ final class BatchPublisher {
       throws IOException {
     TableMetadata base = attempt.result();
     List<BatchId> runs = new ArrayList<>();
+    boolean isReplay = batches.stream().noneMatch(batch -> batch.id().equals(recordedAs));
+    RestoredFiles restored = new RestoredFiles(attempt, isReplay);
     for (PendingBatch batch : batches) {
-      checkNotOfOriginal(base, batch);
-      checkFilesExist(batch);
+      if (!batch.id().runId().equals(runId)) {
+        checkNotOfOriginal(base, batch);
+        restored.check(batch);
+      }
       runs.add(0, batch.id());
     }
     SinkProgress.read(base, sink).ifPresent(progress -> runs.addAll(progress.runs()));
@@ -90,7 +90,8 @@ final class BatchPublisher {
       attempt.add(new Update.SetProperties(properties));
     }
     UpsertResolver.Published published =
-        resolver.publish(attempt, table.storage(), PendingBatch.flushes(batches), summary);
+        resolver.publish(
+            attempt, table.storage(), restored.secure(PendingBatch.flushes(batches)), summary);
     Snapshot snapshot = published.snapshot();
     hook.record(attempt, snapshot, recordedAs);
     attempt.add(
@@ -103,8 +104,7 @@ final class BatchPublisher {
    * take the original's files, which a drop of that table deletes.
    */
   private void checkNotOfOriginal(TableMetadata base, PendingBatch batch) {
-    CopyOrigin origin =
-        batch.id().runId().equals(runId) ? null : CopyOrigin.read(base).orElse(null);
+    CopyOrigin origin = CopyOrigin.read(base).orElse(null);
     if (origin != null
         && PendingBatch.files(List.of(batch)).dataFiles().stream()
             .anyMatch(file -> origin.owns(file.location(), base))) {
@@ -114,38 +114,6 @@ final class BatchPublisher {
               + origin.location()
               + ", but are missing from this copy of it",
           "Stop the job on the original with a savepoint, run 'firn copy' again, and restore that savepoint");
-    }
-  }
-
-  /**
-   * Files that have waited in a savepoint, or through a long batch job, may have been cleaned up.
-   * If the table has changed, the commit loop retries on this failure, since a zombie task may have
-   * committed the files and compaction replaced them.
-   */
-  private void checkFilesExist(PendingBatch batch) throws IOException {
-    if (batch.id().runId().equals(runId)) {
-      return;
-    }
-    WrittenFiles files = PendingBatch.files(List.of(batch));
-    for (DataFile file : files.dataFiles()) {
-      checkExists(file, file.recordCount() + " rows would be lost");
-    }
-    for (DeleteFile keys : files.deleteFiles()) {
-      checkExists(
-          keys.file(),
-          keys.file().recordCount()
-              + " changes would be lost. Such a file is deleted once its changes are committed and a later checkpoint is complete, so after a rollback restore the newest checkpoint or a savepoint");
-    }
-  }
-
-  private void checkExists(DataFile file, String consequence) throws IOException {
-    if (table
-        .storageForCommits()
-        .stat(file.location())
-        .filter(found -> found.length() == file.sizeBytes())
-        .isEmpty()) {
-      throw new NoSuchFileException(
-          file.location(), null, "the file is missing or incomplete, and " + consequence);
     }
   }
 

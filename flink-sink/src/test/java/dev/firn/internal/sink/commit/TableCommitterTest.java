@@ -44,6 +44,9 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -58,6 +61,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The committer through restores, lost replies and interference, one step at a time. */
@@ -441,6 +445,50 @@ class TableCommitterTest {
     start(savepoint);
     commit(start(savepoint), 3, 4);
     assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
+  }
+
+  @Test
+  void aReplayOutlivesTheExpiryOfItsRolledBackSnapshot() throws IOException {
+    Committer committer = startFresh();
+    commit(committer, 1, 1);
+    long first = ApacheIceberg.load(path).currentSnapshot().snapshotId();
+    CommitterState savepoint = checkpoint(committer, 2, 2);
+    committer.checkpointComplete(2);
+    acceptReplay();
+    ApacheIceberg.load(path).manageSnapshots().rollbackTo(first).commit();
+
+    Committer replay = start(savepoint);
+    // As by an expiry that has chosen its files before the replay.
+    Files.delete(pendingFile(savepoint));
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L);
+
+    long replayed = ApacheIceberg.load(path).currentSnapshot().snapshotId();
+    commit(replay, 3, 3);
+    acceptReplay();
+    ApacheIceberg.load(path).manageSnapshots().rollbackTo(replayed).commit();
+    start(savepoint);
+    assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L);
+  }
+
+  /** These files have an owner that is not registered. */
+  @ParameterizedTest
+  @CsvSource({"1, false", "48, true"})
+  void aPendingFileThatOrphanCleanupMayTakeIsCommittedAsACopy(int hours, boolean isCopied)
+      throws IOException {
+    CommitterState savepoint = checkpoint(startFresh(), 1, 1);
+    Path file = pendingFile(savepoint);
+    Files.setLastModifiedTime(file, FileTime.from(Instant.now().minus(Duration.ofHours(hours))));
+
+    start(savepoint);
+
+    assertThat(ApacheIceberg.ids(path)).containsExactly(1L);
+    assertThat(ApacheIceberg.files(path))
+        .singleElement()
+        .matches(stored -> Locations.toPath(stored.location()).equals(file) != isCopied);
+  }
+
+  private static Path pendingFile(CommitterState state) {
+    return Locations.toPath(PendingBatch.files(state.pending()).locations().get(0));
   }
 
   @ParameterizedTest

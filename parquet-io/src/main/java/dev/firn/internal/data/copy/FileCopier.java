@@ -2,7 +2,6 @@ package dev.firn.internal.data.copy;
 
 import dev.firn.internal.table.storage.FileInfo;
 import dev.firn.internal.table.storage.InputFile;
-import dev.firn.internal.table.storage.OutputFile;
 import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -21,7 +20,6 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class FileCopier implements AutoCloseable {
   private static final int THREADS = 8;
-  private static final int BUFFER_BYTES = 4 << 20;
 
   /** Makes the bytes of a file that differs from its original. */
   interface Content {
@@ -110,15 +108,7 @@ final class FileCopier implements AutoCloseable {
       if (there.isPresent()) {
         destination.delete(to);
       }
-      byte[] buffer = new byte[(int) Math.min(length, BUFFER_BYTES)];
-      try (OutputFile out = destination.create(to)) {
-        for (long position = 0; position < length; position += buffer.length) {
-          int count = (int) Math.min(buffer.length, length - position);
-          in.readFully(position, buffer, 0, count);
-          out.write(buffer, 0, count);
-        }
-        out.finish();
-      }
+      destination.write(to, in);
       return written(length);
     }
   }

@@ -50,6 +50,19 @@ public final class DataFileNames {
     return next(tableUuid, ownerId, 0).replace(".parquet", ".rowmap");
   }
 
+  /** A new location for a copy of a file that Firn named. The two have the same {@link #stem}. */
+  public static String copyOf(String location) {
+    String random = UUID.randomUUID().toString();
+    return stem(location) + random.substring(random.lastIndexOf('-') + 1) + ".parquet";
+  }
+
+  /** What a file's location shares with those of its copies, and of no other file. */
+  public static String stem(String location) {
+    return parse(location).isPresent()
+        ? location.substring(0, location.lastIndexOf('-') + 1)
+        : location;
+  }
+
   /** Empty unless Firn named the file. */
   public static Optional<ParsedName> parse(String location) {
     Matcher name = NAME.matcher(Locations.fileName(location));

@@ -98,6 +98,20 @@ public record DataFile(
         keyMetadata);
   }
 
+  public DataFile at(String newLocation) {
+    return new DataFile(
+        newLocation,
+        format,
+        specId,
+        partition,
+        recordCount,
+        sizeBytes,
+        metrics,
+        splitOffsets,
+        sortOrderId,
+        keyMetadata);
+  }
+
   private DataFile withMetrics(Map<Integer, ColumnMetrics> kept) {
     return new DataFile(
         location,

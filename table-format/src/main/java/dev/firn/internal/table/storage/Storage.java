@@ -99,4 +99,19 @@ public interface Storage {
       return content;
     }
   }
+
+  /** Creates a file with the content of another, which may be in any store. */
+  default void write(String location, InputFile content) throws IOException {
+    long length = content.length();
+    int maxBufferBytes = 4 << 20;
+    byte[] buffer = new byte[(int) Math.min(length, maxBufferBytes)];
+    try (OutputFile out = create(location)) {
+      for (long position = 0; position < length; position += buffer.length) {
+        int count = (int) Math.min(buffer.length, length - position);
+        content.readFully(position, buffer, 0, count);
+        out.write(buffer, 0, count);
+      }
+      out.finish();
+    }
+  }
 }

@@ -1,0 +1,105 @@
+package dev.firn.internal.sink.commit;
+
+import dev.firn.internal.data.upsert.FlushedFiles;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.manifest.DeleteFile;
+import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.storage.FileInfo;
+import dev.firn.internal.table.storage.InputFile;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The files of batches that an earlier run has left pending. They may have waited in a savepoint
+ * for long, so each must be found. A data file that expiry or orphan cleanup may be deleting at
+ * this moment is committed as a copy, since no check could rule that out.
+ */
+final class RestoredFiles {
+  /** Orphan cleanup may take a file that has waited for a day. */
+  private static final Duration SAFE_AGE = Duration.ofHours(20);
+
+  private final Attempt attempt;
+  private final boolean isReplay;
+  private final Set<String> toCopy = new HashSet<>();
+
+  /** The files of a replay may be in snapshots that were rolled back, and are expiring. */
+  RestoredFiles(Attempt attempt, boolean isReplay) {
+    this.attempt = attempt;
+    this.isReplay = isReplay;
+  }
+
+  /**
+   * If the table has changed, the commit loop retries on a missing file, since a zombie task may
+   * have committed it and compaction replaced it.
+   */
+  void check(PendingBatch batch) throws IOException {
+    WrittenFiles files = PendingBatch.files(List.of(batch));
+    Instant safeSince = Instant.now().minus(SAFE_AGE);
+    for (DataFile file : files.dataFiles()) {
+      FileInfo found = find(file, file.recordCount() + " rows would be lost");
+      if (isReplay || (found.modified().isBefore(safeSince) && !hasRegisteredOwner(file))) {
+        toCopy.add(file.location());
+      }
+    }
+    for (DeleteFile keys : files.deleteFiles()) {
+      find(
+          keys.file(),
+          keys.file().recordCount()
+              + " changes would be lost. Such a file is deleted once its changes are committed and a later checkpoint is complete, so after a rollback restore the newest checkpoint or a savepoint");
+    }
+  }
+
+  /** The flushes, with copies in the place of the checked files that could be deleted. */
+  List<FlushedFiles> secure(List<FlushedFiles> flushes) throws IOException {
+    List<FlushedFiles> secured = new ArrayList<>();
+    for (FlushedFiles flush : flushes) {
+      List<DataFile> dataFiles = new ArrayList<>();
+      for (DataFile file : flush.files().dataFiles()) {
+        dataFiles.add(toCopy.contains(file.location()) ? copy(file) : file);
+      }
+      secured.add(
+          new FlushedFiles(
+              flush.schemaId(), new WrittenFiles(dataFiles, flush.files().deleteFiles())));
+    }
+    return secured;
+  }
+
+  /** A job that is restored from older state registers in the place of the file's owner. */
+  private boolean hasRegisteredOwner(DataFile file) {
+    String owner =
+        DataFileNames.parse(file.location()).map(DataFileNames.ParsedName::ownerId).orElse("");
+    return SinkRegistry.list(attempt.base()).stream()
+        .anyMatch(sink -> sink.ownerId().equals(owner));
+  }
+
+  private FileInfo find(DataFile file, String consequence) throws IOException {
+    return attempt
+        .storage()
+        .stat(file.location())
+        .filter(found -> found.length() == file.sizeBytes())
+        .orElseThrow(
+            () ->
+                new NoSuchFileException(
+                    file.location(),
+                    null,
+                    "the file is missing or incomplete, and " + consequence));
+  }
+
+  private DataFile copy(DataFile file) throws IOException {
+    String location = DataFileNames.copyOf(file.location());
+    attempt.willWrite(location);
+    try (InputFile original = attempt.storage().open(file.location())) {
+      attempt.storage().write(location, original);
+    }
+    return file.at(location);
+  }
+}
