@@ -7,6 +7,7 @@ import dev.firn.internal.table.progress.Rollbacks;
 import dev.firn.internal.table.progress.SinkId;
 import dev.firn.internal.table.progress.SinkProgress;
 import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.progress.SnapshotStamp;
 import java.util.Optional;
 
 /**
@@ -71,18 +72,20 @@ final class ProgressCheck {
   /**
    * Older Nessie servers let a table's first snapshot replace another that raced it. A running sink
    * would notice at its next commit that its snapshot is gone. One that has ended cannot, so the
-   * sink that replaced it fails instead.
+   * sink that replaced it fails instead. A snapshot that came after this sink's own can only have
+   * been taken out by a rollback.
    */
   static void checkNoneReplaced(TableMetadata base, TableMetadata after, String branch) {
     if (base.history().head(branch).isPresent()) {
       return;
     }
     for (SinkId other : SinkProgress.sinks(after)) {
+      SnapshotStamp stamp = SinkProgress.read(after, other).orElseThrow().stamp();
       if (other.branch().equals(branch)
           && SinkProgress.read(base, other).isEmpty()
           && !SinkRegistry.contains(after, other)
-          && Rollbacks.isRolledBack(
-              after, SinkProgress.read(after, other).orElseThrow().stamp(), branch)) {
+          && stamp.sequenceNumber() <= base.history().nextSequenceNumber()
+          && Rollbacks.isRolledBack(after, stamp, branch)) {
         throw new FirnException(
             "This job's rows are in "
                 + after.location()

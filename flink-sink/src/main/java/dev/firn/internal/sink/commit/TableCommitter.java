@@ -332,8 +332,10 @@ final class TableCommitter implements Closeable {
         after -> {
           metrics.committed(results, published, publishedFiles, startNanos);
           resolver.committed(table.storageForCommits(), after);
-          ProgressCheck.checkNoneReplaced(
-              requireNonNull(base.getAndSet(null)), after, settings.branch());
+          TableMetadata before = requireNonNull(base.getAndSet(null));
+          if (!published.isEmpty()) {
+            ProgressCheck.checkNoneReplaced(before, after, settings.branch());
+          }
           onSuccess.accept(after);
         });
   }
