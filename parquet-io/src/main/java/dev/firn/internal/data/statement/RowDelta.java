@@ -1,5 +1,6 @@
 package dev.firn.internal.data.statement;
 
+import dev.firn.FirnException;
 import dev.firn.internal.data.delete.DeleteWriter;
 import dev.firn.internal.data.delete.Positions;
 import dev.firn.internal.data.upsert.FlushedFiles;
@@ -65,6 +66,12 @@ public final class RowDelta {
           ReportedRows.find(table.storage(), version, statement, positions).values());
     } catch (StatementConflictException e) {
       // The commit finds the same, and cleans up after all the writers.
+      return DeleteWriter.Result.NONE;
+    } catch (NoSuchFileException | FirnException e) {
+      if (!(e instanceof NoSuchFileException || e.getCause() instanceof NoSuchFileException)) {
+        throw e;
+      }
+      // The earlier deletes have expired. The commit writes these with the ones that replaced them.
       return DeleteWriter.Result.NONE;
     }
   }
