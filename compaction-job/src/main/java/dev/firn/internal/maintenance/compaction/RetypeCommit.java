@@ -136,6 +136,7 @@ public final class RetypeCommit implements Operation {
 
   @Override
   public void prepare(Attempt attempt) throws IOException {
+    attempt.requireNoExpiredAttempt();
     replacedSnapshotId = null;
     if (!remaining(attempt.storage(), attempt.base()).isEmpty()) {
       return;

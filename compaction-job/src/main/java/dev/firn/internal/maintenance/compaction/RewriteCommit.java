@@ -87,6 +87,7 @@ final class RewriteCommit implements Operation {
 
   @Override
   public void prepare(Attempt attempt) throws IOException {
+    attempt.requireNoExpiredAttempt();
     Map<String, List<ManifestEntry>> found =
         removal.applyTo(attempt).stream()
             .collect(Collectors.groupingBy(entry -> entry.file().location()));

@@ -87,6 +87,7 @@ public final class ConversionCommit implements Operation {
 
   @Override
   public void prepare(Attempt attempt) throws IOException {
+    attempt.requireNoExpiredAttempt();
     List<DeleteFile> added = new ArrayList<>();
     Choice current = choose(attempt, added);
     if (removal == null || !current.equals(choice)) {

@@ -11,6 +11,7 @@ import dev.firn.internal.data.write.DataFileNames;
 import dev.firn.internal.data.write.PartitionedWriter;
 import dev.firn.internal.data.write.WriteTarget;
 import dev.firn.internal.data.write.WrittenFiles;
+import dev.firn.internal.table.catalog.CommitUnknownException;
 import dev.firn.internal.table.commit.CommitLoop;
 import dev.firn.internal.table.evolution.Refs;
 import dev.firn.internal.table.expression.Expression;
@@ -43,6 +44,7 @@ final class SimulatedUser {
     } catch (FirnException | IOException e) {
       world.note(name, "fails with " + e.getClass().getSimpleName());
       if (!Simulation.gaveUp(e)
+          && !(e instanceof CommitUnknownException)
           && ExceptionUtils.findThrowableWithMessage(e, "changed while the statement ran")
               .isEmpty()) {
         throw e;

@@ -91,6 +91,7 @@ final class StatementCommit implements Operation {
       unused.clear();
       return;
     }
+    attempt.requireNoExpiredAttempt();
     checkDefinition(attempt.base(), statement);
     Map<String, FileRows> rows = catchUp(attempt.base());
     attempt.redefine(statement.definition());

@@ -6,6 +6,7 @@ import dev.firn.internal.table.catalog.Requirement;
 import dev.firn.internal.table.catalog.Update;
 import dev.firn.internal.table.manifest.ManifestCache;
 import dev.firn.internal.table.manifest.ManifestFile;
+import dev.firn.internal.table.metadata.History;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.metadata.TableMetadata;
@@ -16,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** One try at a commit: collects requirements and updates against one version of the table. */
 public final class Attempt {
@@ -26,10 +28,17 @@ public final class Attempt {
   private final List<Update> updates = new ArrayList<>();
   private final List<String> writtenFiles = new ArrayList<>();
   private final ManifestEdit edit;
+  private final boolean mayRepeat;
   private TableMetadata result;
   private boolean usesEdit;
 
-  Attempt(Storage storage, ManifestCache own, TableMetadata base, ManifestEdit edit) {
+  Attempt(
+      Storage storage,
+      ManifestCache own,
+      TableMetadata base,
+      ManifestEdit edit,
+      boolean mayRepeat) {
+    this.mayRepeat = mayRepeat;
     this.edit = edit;
     this.storage = storage;
     this.own = own;
@@ -73,6 +82,20 @@ public final class Attempt {
     requirements.add(
         new Requirement.RefSnapshotId(
             ref, base.history().head(ref).map(Snapshot::snapshotId).orElse(null)));
+  }
+
+  /**
+   * For an operation that adds the same files in every attempt, and keeps no record of having done
+   * so. If an earlier attempt has landed and expired, the files are in the table already, or after
+   * a rollback they are being deleted.
+   *
+   * <p>Unless the base rules that out, this ends the commit, with its outcome unknown.
+   */
+  public void requireNoExpiredAttempt() {
+    if (mayRepeat) {
+      throw new FirnException(
+          "its outcome was unknown, and the snapshot that would tell has expired");
+    }
   }
 
   /** Makes the commit fail unless the base's schema is still the current one. */
@@ -144,11 +167,31 @@ public final class Attempt {
 
   /** Whether a later version holds a snapshot that this attempt added. */
   boolean landedIn(TableMetadata metadata) {
-    return updates.stream()
+    return addedSnapshots()
+        .anyMatch(added -> metadata.history().snapshots().containsKey(added.snapshotId()));
+  }
+
+  /**
+   * Whether this attempt's sequence number has been used, by a snapshot that is no longer there.
+   */
+  boolean mayHaveExpiredIn(TableMetadata metadata) {
+    History history = metadata.history();
+    return addedSnapshots()
+        .map(Snapshot::sequenceNumber)
         .anyMatch(
+            number ->
+                number <= history.lastSequenceNumber()
+                    && history.snapshots().values().stream()
+                        .noneMatch(kept -> kept.sequenceNumber() == number));
+  }
+
+  private Stream<Snapshot> addedSnapshots() {
+    return updates.stream()
+        .flatMap(
             update ->
                 update instanceof Update.AddSnapshot added
-                    && metadata.history().snapshots().containsKey(added.snapshot().snapshotId()));
+                    ? Stream.of(added.snapshot())
+                    : Stream.empty());
   }
 
   /**

@@ -146,7 +146,9 @@ public final class CommitLoop {
 
   Attempt prepareOn(TableMetadata base) throws IOException {
     table.checkWritable();
-    Attempt attempt = new Attempt(table.storageForCommits(), table.ownManifests(), base, edit);
+    boolean mayRepeat = inDoubt.stream().anyMatch(earlier -> earlier.mayHaveExpiredIn(base));
+    Attempt attempt =
+        new Attempt(table.storageForCommits(), table.ownManifests(), base, edit, mayRepeat);
     try {
       prepare(attempt);
       return attempt;
