@@ -14,6 +14,7 @@ import dev.firn.internal.table.scan.Scan;
 import dev.firn.internal.table.schema.Field;
 import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.internal.table.schema.Schema;
+import dev.firn.internal.table.storage.InputFile;
 import dev.firn.internal.table.storage.Locations;
 import dev.firn.internal.table.storage.Storage;
 import dev.firn.internal.table.storage.local.LocalStorage;
@@ -21,6 +22,7 @@ import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.IcebergDeletes;
 import dev.firn.testing.IcebergValues;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
@@ -367,6 +369,10 @@ class TableCopyTest {
             (proxy, called, arguments) -> {
               if (called.getName().equals(method)) {
                 hook.run((String) arguments[0]);
+              }
+              if (called.getName().equals("write") && arguments[1] instanceof InputFile) {
+                // So that the copy of a file reaches the hook for create.
+                return InvocationHandler.invokeDefault(proxy, called, arguments);
               }
               try {
                 return called.invoke(local, arguments);
