@@ -132,7 +132,8 @@ class SimulationTest {
     "8110, a rollback follows the first snapshot",
     "12761, a replay meets the expiry of its rolled-back snapshot",
     "17589, a rewrite in doubt is rolled back and expires",
-    "19181, a vector expires while a statement writes its deletes"
+    "19181, a vector expires while a statement writes its deletes",
+    "99121, older state is restored during the restore of old files"
   })
   void theTablesFollowTheirModelsWhen(long seed, String history) {
     assertThat(new Simulation(seed).run()).as(history).isNotEmpty();

@@ -6,7 +6,7 @@ import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.manifest.DeleteFile;
-import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.progress.BatchId;
 import dev.firn.internal.table.storage.FileInfo;
 import dev.firn.internal.table.storage.InputFile;
 import java.io.IOException;
@@ -24,7 +24,10 @@ import java.util.Set;
  * this moment is committed as a copy, since no check could rule that out.
  */
 final class RestoredFiles {
-  /** Orphan cleanup may take a file that has waited for a day. */
+  /**
+   * Orphan cleanup may take a file that has waited for a day. That its owner is registered is no
+   * help, since a job that starts from older state can take its place during the commit.
+   */
   private static final Duration SAFE_AGE = Duration.ofHours(20);
 
   private final Attempt attempt;
@@ -44,9 +47,11 @@ final class RestoredFiles {
   void check(PendingBatch batch) throws IOException {
     WrittenFiles files = PendingBatch.files(List.of(batch));
     Instant safeSince = Instant.now().minus(SAFE_AGE);
+    // The whole output of a long batch job is too much for one committer to copy.
+    boolean isOfCheckpoint = batch.id().checkpointId() != BatchId.END_OF_INPUT;
     for (DataFile file : files.dataFiles()) {
       FileInfo found = find(file, file.recordCount() + " rows would be lost");
-      if (isReplay || (found.modified().isBefore(safeSince) && !hasRegisteredOwner(file))) {
+      if (isReplay || (isOfCheckpoint && found.modified().isBefore(safeSince))) {
         toCopy.add(file.location());
       }
     }
@@ -71,14 +76,6 @@ final class RestoredFiles {
               flush.schemaId(), new WrittenFiles(dataFiles, flush.files().deleteFiles())));
     }
     return secured;
-  }
-
-  /** A job that is restored from older state registers in the place of the file's owner. */
-  private boolean hasRegisteredOwner(DataFile file) {
-    String owner =
-        DataFileNames.parse(file.location()).map(DataFileNames.ParsedName::ownerId).orElse("");
-    return SinkRegistry.list(attempt.base()).stream()
-        .anyMatch(sink -> sink.ownerId().equals(owner));
   }
 
   private FileInfo find(DataFile file, String consequence) throws IOException {

@@ -470,7 +470,6 @@ class TableCommitterTest {
     assertThat(ApacheIceberg.ids(path)).containsExactlyInAnyOrder(1L, 2L);
   }
 
-  /** These files have an owner that is not registered. */
   @ParameterizedTest
   @CsvSource({"1, false", "48, true"})
   void aPendingFileThatOrphanCleanupMayTakeIsCommittedAsACopy(int hours, boolean isCopied)
@@ -485,6 +484,21 @@ class TableCommitterTest {
     assertThat(ApacheIceberg.files(path))
         .singleElement()
         .matches(stored -> Locations.toPath(stored.location()).equals(file) != isCopied);
+  }
+
+  @Test
+  void theOldFilesOfABatchJobAreNotCopied() throws IOException {
+    Committer committer = committer(fresh("batch"), address.open());
+    committer.add(written(1));
+    committer.committers.endWithoutCheckpoint(owner -> "batch");
+    Path file = pendingFile(committer.state());
+    Files.setLastModifiedTime(file, FileTime.from(Instant.now().minus(Duration.ofDays(2))));
+
+    committer.checkpointComplete(BatchId.END_OF_INPUT);
+
+    assertThat(ApacheIceberg.files(path))
+        .map(stored -> Locations.toPath(stored.location()))
+        .containsExactly(file);
   }
 
   private static Path pendingFile(CommitterState state) {
