@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Metric;
@@ -25,6 +27,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public final class SharedCluster implements BeforeAllCallback, AfterEachCallback {
   private static final int SLOTS = 8;
   private static final InMemoryReporter METRICS = InMemoryReporter.create();
+  private static final Set<Long> AWAITED = ConcurrentHashMap.newKeySet();
   private static @Nullable MiniClusterWithClientResource cluster;
 
   public static MiniCluster miniCluster() {
@@ -78,6 +81,20 @@ public final class SharedCluster implements BeforeAllCallback, AfterEachCallback
         // The job may end by itself first, which is as good.
         miniCluster().cancelJob(job.getJobId()).exceptionally(ended -> null).get();
         miniCluster().requestJobResult(job.getJobId()).get();
+      }
+    }
+    awaitClosedSources();
+  }
+
+  /**
+   * Flink closes a source after its job's result is out. A consumer then still moves its tag, in
+   * the directory that JUnit is about to delete.
+   */
+  private static void awaitClosedSources() throws InterruptedException {
+    for (Thread thread : Thread.getAllStackTraces().keySet()) {
+      // The sources of another cluster may outlive a test, so none is awaited twice or for ever.
+      if (thread.getName().startsWith("SourceCoordinator-") && AWAITED.add(thread.getId())) {
+        thread.join(Duration.ofSeconds(10).toMillis());
       }
     }
   }
