@@ -7,6 +7,7 @@ import dev.firn.internal.data.write.DataFileNames;
 import dev.firn.internal.data.write.WriteResources;
 import dev.firn.internal.sink.plan.MissingTable;
 import dev.firn.internal.table.catalog.CommitUnknownException;
+import dev.firn.internal.table.commit.ExpiredAttemptException;
 import dev.firn.internal.table.metadata.MetadataFileNames;
 import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.IOException;
@@ -60,7 +61,7 @@ record StatementCommitter(StatementSink sink, boolean isFirstAttempt)
             sink.table.open().requireUuid(sink.tableUuid), sink.statement(), output, RESOURCES);
       }
     } catch (CommitUnknownException e) {
-      throw e;
+      throw e.getCause() instanceof ExpiredAttemptException ? new SuppressRestartsException(e) : e;
     } catch (FirnException refusal) {
       if (isFirstAttempt) {
         sink.table.storage().deleteQuietly(output.locations());

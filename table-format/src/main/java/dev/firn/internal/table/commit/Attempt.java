@@ -93,8 +93,7 @@ public final class Attempt {
    */
   public void requireNoExpiredAttempt() {
     if (mayRepeat) {
-      throw new FirnException(
-          "its outcome was unknown, and the snapshot that would tell has expired");
+      throw new ExpiredAttemptException();
     }
   }
 

@@ -50,6 +50,7 @@ class ExpiredAttemptTest {
 
     assertThatThrownBy(() -> CommitLoop.commit(table, this::appendOnce))
         .isInstanceOf(CommitUnknownException.class)
+        .hasCauseInstanceOf(ExpiredAttemptException.class)
         .hasMessageContaining("the snapshot that would tell has expired");
     assertThat(attempts).isOne();
   }
