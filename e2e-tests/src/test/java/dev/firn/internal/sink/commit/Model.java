@@ -10,6 +10,7 @@ import dev.firn.internal.table.metadata.Layout;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.metadata.TableMetadataJson;
+import dev.firn.internal.table.progress.SinkRegistry;
 import dev.firn.internal.table.storage.Locations;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -94,6 +95,10 @@ abstract class Model {
   private final String versionPrefix;
   private final Map<String, List<ManifestFile>> manifestsByList = new HashMap<>();
   private final Map<String, List<ManifestEntry>> filesByManifest = new HashMap<>();
+
+  /** Every owner of files that has been registered in any version. */
+  final Set<String> owners = new HashSet<>();
+
   private String nextMetadataFile;
   private int checkedDeletes;
   private long version;
@@ -142,6 +147,7 @@ abstract class Model {
       version++;
       nextMetadataFile = versionPrefix + (version + 1) + ".metadata.json";
       table = TableMetadataJson.read(store, metadataFile());
+      SinkRegistry.list(table).forEach(sink -> owners.add(sink.ownerId()));
       reachable = reachableFiles();
       checkVersion();
     }

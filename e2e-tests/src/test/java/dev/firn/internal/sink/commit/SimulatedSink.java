@@ -272,6 +272,7 @@ final class SimulatedSink implements SimulatedJob {
       }
       if (lacksFiles
           && wasSuperseded
+          && hasLaterOwnerRegistered()
           && ExceptionUtils.findThrowableWithMessage(failure, "-" + input.name + "0-")
               .isPresent()) {
         // The aged files of the first owner were orphans once the job from older state had
@@ -281,6 +282,12 @@ final class SimulatedSink implements SimulatedJob {
         return true;
       }
       return refused && run != this;
+    }
+
+    boolean hasLaterOwnerRegistered() {
+      return world.tables.stream()
+          .flatMap(table -> table.owners.stream())
+          .anyMatch(owner -> owner.startsWith(input.name) && !owner.equals(input.name + 0));
     }
 
     /** What a rollback took out may have expired, and a batch job has no state to go on from. */

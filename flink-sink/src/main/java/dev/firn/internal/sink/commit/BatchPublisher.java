@@ -5,6 +5,7 @@ import dev.firn.internal.table.catalog.Update;
 import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.commit.FileChanges;
 import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.progress.BatchId;
@@ -51,14 +52,15 @@ final class BatchPublisher {
 
   /**
    * Adds one snapshot, and returns its changes. After this, the table's record names {@code
-   * recordedAs} as the sink's newest batch.
+   * recordedAs} as the sink's newest batch. {@code copies} are those of {@link RestoredFiles}.
    */
-  FileChanges publish(Attempt attempt, List<PendingBatch> batches, BatchId recordedAs)
+  FileChanges publish(
+      Attempt attempt, List<PendingBatch> batches, BatchId recordedAs, Map<String, DataFile> copies)
       throws IOException {
     TableMetadata base = attempt.result();
     List<BatchId> runs = new ArrayList<>();
     boolean isReplay = batches.stream().noneMatch(batch -> batch.id().equals(recordedAs));
-    RestoredFiles restored = new RestoredFiles(attempt, isReplay);
+    RestoredFiles restored = new RestoredFiles(attempt, isReplay, copies);
     for (PendingBatch batch : batches) {
       if (!batch.id().runId().equals(runId)) {
         checkNotOfOriginal(base, batch);

@@ -72,8 +72,7 @@ final class ProgressCheck {
   /**
    * Older Nessie servers let a table's first snapshot replace another that raced it. A running sink
    * would notice at its next commit that its snapshot is gone. One that has ended cannot, so the
-   * sink that replaced it fails instead. A snapshot that came after this sink's own can only have
-   * been taken out by a rollback.
+   * sink that replaced it fails instead.
    */
   static void checkNoneReplaced(TableMetadata base, TableMetadata after, String branch) {
     if (base.history().head(branch).isPresent()) {
@@ -84,7 +83,7 @@ final class ProgressCheck {
       if (other.branch().equals(branch)
           && SinkProgress.read(base, other).isEmpty()
           && !SinkRegistry.contains(after, other)
-          && stamp.sequenceNumber() <= base.history().nextSequenceNumber()
+          && !followsOwnSnapshot(stamp, base, after)
           && Rollbacks.isRolledBack(after, stamp, branch)) {
         throw new FirnException(
             "This job's rows are in "
@@ -94,6 +93,17 @@ final class ProgressCheck {
                 + " committed at the same moment, since the catalog does not guard a table's first snapshot. Run that sink's job again");
       }
     }
+  }
+
+  /**
+   * Such a snapshot can only have been taken out by a rollback. Nessie keeps only the current
+   * snapshot, so it has nothing to roll back to.
+   */
+  private static boolean followsOwnSnapshot(
+      SnapshotStamp stamp, TableMetadata base, TableMetadata after) {
+    return stamp.sequenceNumber() > base.history().nextSequenceNumber()
+        && stamp.sequenceNumber() <= after.history().lastSequenceNumber()
+        && after.properties().get("nessie.commit.id").isEmpty();
   }
 
   /** Refuses restored state that belongs to another table or branch, or that cannot be checked. */

@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -32,10 +33,16 @@ final class RestoredFiles {
 
   private final Attempt attempt;
   private final boolean isReplay;
+  private final Map<String, DataFile> copies;
   private final Set<String> toCopy = new HashSet<>();
 
-  /** The files of a replay may be in snapshots that were rolled back, and are expiring. */
-  RestoredFiles(Attempt attempt, boolean isReplay) {
+  /**
+   * @param isReplay if so, the files may be in snapshots that were rolled back, and are expiring
+   * @param copies by the original's location. They serve all the attempts at a commit, which could
+   *     otherwise lose to other writers for ever. Orphan cleanup takes those that stay unused
+   */
+  RestoredFiles(Attempt attempt, boolean isReplay, Map<String, DataFile> copies) {
+    this.copies = copies;
     this.attempt = attempt;
     this.isReplay = isReplay;
   }
@@ -92,11 +99,14 @@ final class RestoredFiles {
   }
 
   private DataFile copy(DataFile file) throws IOException {
-    String location = DataFileNames.copyOf(file.location());
-    attempt.willWrite(location);
-    try (InputFile original = attempt.storage().open(file.location())) {
-      attempt.storage().write(location, original);
+    DataFile copy = copies.get(file.location());
+    if (copy == null) {
+      copy = file.at(DataFileNames.copyOf(file.location()));
+      try (InputFile original = attempt.storage().open(file.location())) {
+        attempt.storage().write(copy.location(), original);
+      }
+      copies.put(file.location(), copy);
     }
-    return file.at(location);
+    return copy;
   }
 }

@@ -11,6 +11,7 @@ import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.commit.FileChanges;
 import dev.firn.internal.table.commit.Operation;
 import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.progress.BatchId;
 import dev.firn.internal.table.progress.Completeness;
@@ -20,7 +21,9 @@ import dev.firn.internal.table.progress.SinkRegistry;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
@@ -70,6 +73,7 @@ final class TableCommitter implements Closeable {
   private List<PendingBatch> published = List.of();
 
   private FileChanges publishedFiles = NO_FILES;
+  private final Map<String, DataFile> copies = new HashMap<>();
 
   TableCommitter(
       CommitTarget target, CommitMetrics metrics, String operatorId, WriteResources resources) {
@@ -307,7 +311,7 @@ final class TableCommitter implements Closeable {
     publishedFiles =
         new BatchPublisher(
                 table, resolver, registration.sink(), runId, settings.snapshotProperties(), hook)
-            .publish(attempt, batches, recordedAs);
+            .publish(attempt, batches, recordedAs, copies);
     published = batches;
   }
 
@@ -330,6 +334,7 @@ final class TableCommitter implements Closeable {
         () -> metrics.retried(results),
         () -> metrics.failed(results),
         after -> {
+          copies.clear();
           metrics.committed(results, published, publishedFiles, startNanos);
           resolver.committed(table.storageForCommits(), after);
           TableMetadata before = requireNonNull(base.getAndSet(null));

@@ -47,11 +47,13 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.UpdateProperties;
@@ -487,6 +489,30 @@ class TableCommitterTest {
   }
 
   @Test
+  void aFileIsCopiedOnceForAllAttempts() throws IOException {
+    CommitterState savepoint = checkpoint(startFresh(), 1, 1);
+    Path file = pendingFile(savepoint);
+    Files.setLastModifiedTime(file, FileTime.from(Instant.now().minus(Duration.ofDays(2))));
+    List<Path> afterFirstAttempt = new ArrayList<>();
+
+    start(
+        savepoint,
+        OvertakenTable.open(
+            path,
+            () -> {
+              try (Stream<Path> files = Files.list(file.getParent())) {
+                files.forEach(afterFirstAttempt::add);
+              }
+              ApacheIceberg.load(path).newAppend().commit();
+            }));
+
+    assertThat(ApacheIceberg.ids(path)).containsExactly(1L);
+    assertThat(afterFirstAttempt)
+        .hasSize(2)
+        .contains(Locations.toPath(ApacheIceberg.files(path).get(0).location()));
+  }
+
+  @Test
   void theOldFilesOfABatchJobAreNotCopied() throws IOException {
     Committer committer = committer(fresh("batch"), address.open());
     committer.add(written(1));
@@ -728,6 +754,23 @@ class TableCommitterTest {
     forgetEarlierMetadataFiles();
 
     assertThatThrownBy(() -> commit(overtaken, 2, 2)).hasMessageContaining("rolled back");
+  }
+
+  @Test
+  void aFirstSnapshotThatReplacesSeveralOfAnEndedJobFailsItsOwnJob() throws IOException {
+    Committer rival = start(fresh("rival"));
+    Committer winner =
+        start(
+            fresh("winner"),
+            withUnguardedFirstCommit(
+                () -> {
+                  commit(rival, 1, 1);
+                  rival.committers.endOfInput();
+                  commit(rival, 2, 2);
+                }));
+
+    assertThatThrownBy(() -> commit(winner, 1, 3))
+        .hasMessageContaining("replaced those that sink rival committed");
   }
 
   @Test
