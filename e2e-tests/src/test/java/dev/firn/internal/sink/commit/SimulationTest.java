@@ -133,6 +133,7 @@ class SimulationTest {
     "12761, a replay meets the expiry of its rolled-back snapshot",
     "17589, a rewrite in doubt is rolled back and expires",
     "19181, a vector expires while a statement writes its deletes",
+    "37820, a deleted version is recreated while a writer lists the versions",
     "99121, older state is restored during the restore of old files"
   })
   void theTablesFollowTheirModelsWhen(long seed, String history) {

@@ -181,7 +181,7 @@ public final class VersionFiles {
     for (long highest = highestListed(); highest != previous; highest = highestListed()) {
       // A listing is no snapshot: it can miss the newest file, and what it names can be deleted.
       Optional<Version> version = read(lastInSequence(highest));
-      if (version.isPresent() && isStillThere(version.get())) {
+      if (version.isPresent() && isStillThere(version.get()) && !isRecreated(version.get())) {
         return version;
       }
       previous = highest;
@@ -194,6 +194,15 @@ public final class VersionFiles {
               + " holds the metadata of a table that another kind of catalog manages. To read it, name one of its metadata files");
     }
     return Optional.empty();
+  }
+
+  /**
+   * A stalled writer may have taken the name again since it was listed. Then a new listing has
+   * later versions, with a gap before them.
+   */
+  private boolean isRecreated(Version version) throws IOException {
+    long highest = highestListed();
+    return highest > version.number() && highest > lastInSequence(version.number());
   }
 
   private long highestListed() throws IOException {
