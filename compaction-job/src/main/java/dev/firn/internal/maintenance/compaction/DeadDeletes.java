@@ -87,7 +87,8 @@ public final class DeadDeletes implements Operation {
               manifest -> manifest.holdsDeletes() && !dead.isEmpty(),
               entry -> dead.contains(requireNonNull(entry.deletes()).id()));
     }
-    if (scanned != null && !scanned.isMissingFrom(history, SnapshotRef.MAIN)) {
+    // Expiry may have hidden a rollback, so a doubt leaves the files to the next round.
+    if (scanned != null && scanned.isKeptIn(history, SnapshotRef.MAIN)) {
       dropped = removal.applyTo(attempt).size();
     }
     if (dropped > 0) {

@@ -131,6 +131,7 @@ class SimulationTest {
     "6221, older state has been restored and the files of newer state cleaned up",
     "8110, a rollback follows the first snapshot",
     "12761, a replay meets the expiry of its rolled-back snapshot",
+    "17017, expiry hides a rollback while dead deletes are dropped",
     "17589, a rewrite in doubt is rolled back and expires",
     "19181, a vector expires while a statement writes its deletes",
     "37820, a deleted version is recreated while a writer lists the versions",

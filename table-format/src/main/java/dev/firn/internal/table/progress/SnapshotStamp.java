@@ -29,6 +29,12 @@ public record SnapshotStamp(long snapshotId, long sequenceNumber, long timestamp
         == BranchAncestry.Presence.REMOVED;
   }
 
+  /** Whether a branch's history shows that it still contains this snapshot. */
+  public boolean isKeptIn(History history, String branch) {
+    return new BranchAncestry(history, branch, sequenceNumber).locate(this)
+        == BranchAncestry.Presence.KEPT;
+  }
+
   /** Reads a record that is stored as JSON in a property. */
   public static <T> Optional<T> readRecord(
       TableProperties properties, String key, BiFunction<SnapshotStamp, JsonNode, T> parser) {
