@@ -304,6 +304,9 @@ final class SimulatedSink implements SimulatedJob {
           Model table = expected.model;
           CommitterState ofTable =
               isForManyTables ? state.tables().get(table.name) : state.onlyTable();
+          Model.require(
+              ofTable != null,
+              process.name + " was refused without cause: its state lacks " + table.name);
           long snapshotId =
               SinkProgress.read(table.table(), ofTable.sink()).orElseThrow().stamp().snapshotId();
           acceptedReplays.put(
