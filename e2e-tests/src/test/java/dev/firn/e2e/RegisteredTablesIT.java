@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -30,6 +31,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Maintains a directory table, or its copy, under the name that a JDBC catalog has given it. */
 @Tag("e2e")
@@ -109,11 +112,42 @@ class RegisteredTablesIT {
         .write(loser.manifestLocation() + "/00000-a.metadata.json", TableMetadataJson.write(loser));
     table.storage().write(stray, new byte[1]);
 
-    assertThat(
-            OrphanSearch.find(
-                    table, new Reachability(), Duration.ZERO, Instant.now().plusSeconds(9))
-                .orphans())
-        .containsExactly(stray);
+    assertThat(orphansOf(table)).containsExactly(stray);
+  }
+
+  /** Some servers write a version in place, and may die before its end. */
+  @ParameterizedTest
+  @CsvSource({
+    "00007-a, none, 0",
+    "00007-a, none, 12",
+    "00007-a.gz, gzip, 1",
+    "00007-a.gz, gzip, 100",
+    "00000-a, none, 200"
+  })
+  void anUnfinishedVersionIsNoOtherTable(String name, String codec, int length) throws Exception {
+    Table table = Lake.of(lake.options(), "warehouse", root.toString()).create("db.t");
+    TableMetadata other =
+        TableMetadata.create(
+            table.metadata().location(),
+            Lake.LAYOUT,
+            new TableProperties(Map.of("write.metadata.compression-codec", codec)));
+    byte[] whole = TableMetadataJson.write(other);
+    String stray = other.dataLocation() + "/stray.parquet";
+    table.storage().write(stray, new byte[1]);
+    table
+        .storage()
+        .write(
+            other.manifestLocation() + "/" + name + ".metadata.json", Arrays.copyOf(whole, length));
+
+    assertThat(orphansOf(table)).containsExactly(stray);
+
+    table.storage().write(other.manifestLocation() + "/00008-b.metadata.json", whole);
+    assertThat(orphansOf(table)).isEmpty();
+  }
+
+  private static List<String> orphansOf(Table table) throws IOException {
+    return OrphanSearch.find(table, new Reachability(), Duration.ZERO, Instant.now().plusSeconds(9))
+        .orphans();
   }
 
   @Test

@@ -1,8 +1,8 @@
 package dev.firn.internal.maintenance.orphans;
 
 import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.MetadataHead;
 import dev.firn.internal.table.metadata.TableMetadata;
-import dev.firn.internal.table.metadata.TableMetadataJson;
 import dev.firn.internal.table.storage.Locations;
 import dev.firn.internal.table.storage.Storage;
 import dev.firn.internal.table.storage.object.ObjectStorage;
@@ -63,7 +63,7 @@ final class TableDirectories {
     }
     for (String version : found.isEmpty() ? Set.<String>of() : versions) {
       String directory = parent(version);
-      if (!isOwn(version) && !isOfLostCreation(version)) {
+      if (isOfAnotherTable(version)) {
         otherTables.add(directory.endsWith("/metadata") ? parent(directory) : directory);
       }
     }
@@ -71,19 +71,21 @@ final class TableDirectories {
   }
 
   /** The names that another kind of catalog gives mean that it has a table here too. */
-  private boolean isOwn(String version) throws IOException {
-    boolean numbered = OWN_VERSION.matcher(Locations.fileName(version)).matches();
+  private boolean isOfAnotherTable(String version) throws IOException {
+    String name = Locations.fileName(version);
+    boolean numbered = OWN_VERSION.matcher(name).matches();
     if (isInDirectoryCatalog) {
-      return numbered && parent(version).equals(home + "/metadata");
+      return !numbered || !parent(version).equals(home + "/metadata");
     }
-    return table.metadataLog().stream()
-            .anyMatch(
-                entry ->
-                    Locations.fileName(entry.metadataFile()).equals(Locations.fileName(version)))
-        || (!numbered
-            && TableMetadataJson.readUuid(storage, version)
-                .map(table.uuid()::equalsIgnoreCase)
-                .orElse(true));
+    if (table.metadataLog().stream()
+        .anyMatch(entry -> Locations.fileName(entry.metadataFile()).equals(name))) {
+      return false;
+    }
+    return numbered
+        || (MetadataHead.uuid(storage, version)
+                .filter(uuid -> !uuid.equalsIgnoreCase(table.uuid()))
+                .isPresent()
+            && !isOfLostCreation(version));
   }
 
   /**
@@ -91,10 +93,11 @@ final class TableDirectories {
    * winner's. A table that has any rows has a version with a snapshot too.
    */
   private boolean isOfLostCreation(String version) throws IOException {
-    return !isInDirectoryCatalog
-        && Locations.fileName(version).startsWith("00000-")
+    return Locations.fileName(version).startsWith("00000-")
         && Locations.isSame(parent(version), table.manifestLocation())
-        && TableMetadataJson.read(storage, version).history().snapshots().isEmpty();
+        && MetadataHead.readIfWhole(storage, version)
+            .map(root -> root.path("snapshots").isEmpty())
+            .orElse(true);
   }
 
   /** For a location that {@link #files} found. {@code marked} says that it names this table. */

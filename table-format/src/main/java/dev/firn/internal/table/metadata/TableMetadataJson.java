@@ -12,19 +12,14 @@ import dev.firn.internal.table.partition.PartitionSpec;
 import dev.firn.internal.table.partition.PartitionSpecJson;
 import dev.firn.internal.table.schema.Schema;
 import dev.firn.internal.table.schema.SchemaJson;
-import dev.firn.internal.table.storage.InputFile;
 import dev.firn.internal.table.storage.ReadFailure;
 import dev.firn.internal.table.storage.Storage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 
 /** Table metadata in the specification's JSON form. Reads v1 to v3 and writes v2 and v3. */
@@ -140,18 +135,6 @@ public final class TableMetadataJson {
     // Refuses now a current schema or spec that does not exist.
     layout.partitionType(layout.defaultSpecId());
     return layout;
-  }
-
-  /** The UUID in a metadata file, from as little of it as holds that where writers put it. */
-  public static Optional<String> readUuid(Storage storage, String location) throws IOException {
-    try (InputFile file = storage.open(location)) {
-      byte[] head = file.readRange(0, Math.min(file.length(), 4_096));
-      Matcher uuid =
-          Pattern.compile("\"table-uuid\"\\s*:\\s*\"([^\"]*)\"").matcher(new String(head, UTF_8));
-      return uuid.find() ? Optional.of(uuid.group(1)) : Optional.of(read(storage, location).uuid());
-    } catch (NoSuchFileException e) {
-      return Optional.empty();
-    }
   }
 
   /** The content of a metadata file, gzipped if the table says so. */
