@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.FirnException;
 import dev.firn.internal.table.metadata.MetadataEncoder;
+import dev.firn.internal.table.metadata.MetadataHead;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.metadata.TableMetadataJson;
 import dev.firn.internal.table.storage.FileInfo;
@@ -173,7 +174,16 @@ public final class VersionFiles {
     }
     long last = lastInSequence(Long.parseLong(hint));
     Optional<Version> version = read(last);
-    return find(last - 1).isPresent() ? version : Optional.empty();
+    return version.isPresent() && followsItsBase(version.get()) ? version : Optional.empty();
+  }
+
+  /** The base of a recreated version is gone, though another stalled writer may have its name. */
+  private boolean followsItsBase(Version version) throws IOException {
+    List<TableMetadata.LogEntry> log = version.metadata().metadataLog();
+    Optional<String> base = find(version.number() - 1);
+    return base.isPresent()
+        && !log.isEmpty()
+        && MetadataHead.matches(storage, base.get(), log.get(log.size() - 1));
   }
 
   private Optional<Version> fromListing() throws IOException {

@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.internal.table.HookedStorage;
 import dev.firn.internal.table.TestTables;
 import dev.firn.internal.table.catalog.Catalog;
 import dev.firn.internal.table.catalog.TableName;
 import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadataJson;
 import dev.firn.internal.table.storage.Locations;
 import dev.firn.internal.table.storage.OutputFile;
 import dev.firn.internal.table.storage.Storage;
@@ -17,6 +19,7 @@ import dev.firn.internal.table.storage.local.LocalStorage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -215,6 +218,28 @@ class DirectoryCatalogTest {
     TestTables.append(stalled, "stalled");
 
     assertThat(TestTables.namesInIceberg(path)).hasSize(7);
+  }
+
+  @Test
+  void aStaleHintToTwoRecreatedVersionsIsNotBelieved() throws IOException {
+    Table writer = TestTables.create(path, SHORT_MEMORY);
+    TestTables.append(writer, "f0");
+    TestTables.append(writer, "f1");
+    Path second = path.resolve("metadata/v2.metadata.json");
+    Path third = path.resolve("metadata/v3.metadata.json");
+    ObjectNode stalledAtSecond = (ObjectNode) TableMetadataJson.parse(Files.readAllBytes(second));
+    stalledAtSecond.put("last-updated-ms", stalledAtSecond.get("last-updated-ms").asLong() + 1);
+    byte[] stalledAtThird = Files.readAllBytes(third);
+    for (int i = 2; i < 8; i++) {
+      TestTables.append(writer, "f" + i);
+    }
+    Files.writeString(second, stalledAtSecond.toString(), StandardOpenOption.CREATE_NEW);
+    Files.write(third, stalledAtThird, StandardOpenOption.CREATE_NEW);
+    Files.writeString(path.resolve("metadata/version-hint.text"), "2");
+
+    TestTables.append(TestTables.open(path, new LocalStorage()), "late");
+
+    assertThat(TestTables.namesInIceberg(path)).hasSize(9).contains("f7", "late");
   }
 
   @Test
