@@ -2,12 +2,22 @@ package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.internal.maintenance.compaction.DeadDeletes;
+import dev.firn.internal.maintenance.compaction.KnownDeletes;
+import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
+import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.storage.ForwardingStorage;
+import dev.firn.internal.table.storage.Locations;
+import dev.firn.internal.table.storage.Storage;
+import dev.firn.internal.table.storage.local.LocalStorage;
 import dev.firn.testing.RetainedSnapshots;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.Test;
@@ -101,6 +111,62 @@ class ConflictsTest {
         });
 
     assertThat(hours.ids()).isEqualTo(hours.allIds());
+  }
+
+  @Test
+  void deletesThatComeBackWithAnUndoneRollbackStillApply() throws Exception {
+    Hours hours = new Hours(path).fill(2, 2, 0);
+    long beforeDelete = hours.table.currentSnapshot().snapshotId();
+    hours.deleteIds(hours.fileFrom(0), 1);
+    long afterDelete = hours.table.currentSnapshot().snapshotId();
+    hours.table.manageSnapshots().rollbackTo(beforeDelete).commit();
+    hours.fill(1, 1, 1);
+
+    compactAround(
+        hours,
+        () -> {
+          hours.table.manageSnapshots().setCurrentSnapshot(afterDelete).commit();
+          hideHistory(hours);
+        });
+
+    assertThat(hours.ids()).containsExactly(0L, 2L, 3L, 5L, 6L);
+  }
+
+  @Test
+  void deletesThatARollbackRevivesAreNotDroppedAsDead() throws Exception {
+    Hours hours = new Hours(path).fill(1, 2, 1).fill(1, 2, 0);
+    hours.deleteIds(hours.fileFrom(2), 3);
+    long withFile = hours.table.currentSnapshot().snapshotId();
+    hours.table.newDelete().deleteFile(hours.fileFrom(2)).commit();
+    AtomicBoolean overtaken = new AtomicBoolean();
+    Storage storage =
+        new ForwardingStorage(new LocalStorage()) {
+          @Override
+          public boolean publish(String location, byte[] content) throws IOException {
+            if (!overtaken.getAndSet(true)) {
+              hours.table.manageSnapshots().rollbackTo(withFile).commit();
+              hideHistory(hours);
+            }
+            return super.publish(location, content);
+          }
+        };
+    Table table =
+        Table.load(
+                new DirectoryCatalog(storage, Locations.normalize(path.getParent().toString())),
+                TableAddress.of(path.toString()).name(),
+                storage)
+            .orElseThrow();
+
+    assertThat(DeadDeletes.drop(table, new KnownDeletes(storage))).isZero();
+
+    assertThat(overtaken).isTrue();
+    assertThat(hours.ids()).containsExactly(0L, 1L, 2L, 4L, 5L);
+  }
+
+  /** Adds two rows, and leaves no snapshot that shows what they follow. */
+  private static void hideHistory(Hours hours) throws IOException {
+    hours.fill(1, 1, 2).fill(1, 1, 3);
+    hours.table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
   }
 
   @Test

@@ -37,6 +37,10 @@ final class RewriteCheck {
   private final RewriteResult rewrite;
   private final Layout layout;
   private final CurrentDeletes deletes;
+
+  /** Expiry may have cut the history that would tell. */
+  private final boolean mayBeRolledBack;
+
   private final Set<String> gone = new HashSet<>();
 
   /** The inputs whose delete files differ from those that were applied, as they are now. */
@@ -60,6 +64,7 @@ final class RewriteCheck {
     this.rewrite = rewrite;
     TableMetadata table = attempt.base();
     layout = table.layout();
+    mayBeRolledBack = !rewrite.group().read().isKeptIn(table.history(), SnapshotRef.MAIN);
     if (rewrite.group().read().isMissingFrom(table.history(), SnapshotRef.MAIN)) {
       conflict = "the table has been rolled back";
     }
@@ -135,8 +140,10 @@ final class RewriteCheck {
               file.file().location()
                   + " may delete rows that move to another partition, or lose its columns";
         }
+      } else if (mayBeRolledBack) {
+        // On the same lineage, an older one was left out because its bounds rule this file out.
+        conflict = file.file().location() + " may have come back with a rollback";
       }
-      // An older one was left out of the plan because its bounds rule this file out.
     }
     if (hasNewPositions || !applied.isEmpty()) {
       changed.put(input.file().location(), input.withDeletes(current).byPositionAlone());
