@@ -16,9 +16,9 @@ import dev.firn.internal.table.metadata.Layout;
 import dev.firn.internal.table.scan.DeleteIndex;
 import dev.firn.internal.table.scan.FileTask;
 import dev.firn.internal.table.schema.NameMapping;
+import dev.firn.internal.table.storage.ReadFailure;
 import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -64,11 +64,8 @@ public final class CurrentDeletes {
     try {
       return filter.deleted(task.byPositionAlone(), Slice.WHOLE);
     } catch (FirnException e) {
-      // Readers wrap this, and to the commit loop it may mean that the base has expired.
-      if (e.getCause() instanceof NoSuchFileException gone) {
-        throw gone;
-      }
-      throw e;
+      // To the commit loop, a missing file may mean that the base has expired.
+      throw ReadFailure.missingFile(e).orElseThrow(() -> e);
     }
   }
 }

@@ -2,13 +2,13 @@ package dev.firn.internal.maintenance.compaction;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.internal.data.write.OrphanAge;
 import dev.firn.internal.table.catalog.CommitUnknownException;
 import dev.firn.internal.table.commit.CommitLoop;
 import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,9 +18,6 @@ import org.slf4j.LoggerFactory;
 /** Commits rewrites of separate groups of files as one snapshot. */
 public final class Rewrites {
   private static final Logger LOG = LoggerFactory.getLogger(Rewrites.class);
-
-  /** Orphan cleanup may take a file that has waited for a day. */
-  public static final Duration MAX_OUTPUT_AGE = Duration.ofHours(20);
 
   private Rewrites() {}
 
@@ -35,7 +32,7 @@ public final class Rewrites {
         drop(
             table,
             rewrite,
-            "its files are missing, or so old that orphan cleanup could delete" + " them");
+            "its files are missing, or so old that orphan cleanup could delete them");
       }
     }
     while (!left.isEmpty()) {
@@ -66,7 +63,7 @@ public final class Rewrites {
   }
 
   static boolean hasFreshOutputs(Storage storage, RewriteResult rewrite) throws IOException {
-    Instant oldest = Instant.now().minus(MAX_OUTPUT_AGE);
+    Instant oldest = Instant.now().minus(OrphanAge.SAFE_TO_COMMIT);
     for (DataFile output : rewrite.outputs()) {
       if (storage
           .stat(output.location())

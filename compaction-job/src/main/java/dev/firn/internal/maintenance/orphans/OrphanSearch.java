@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.OrphanAge;
 import dev.firn.internal.maintenance.expiry.Reachability;
 import dev.firn.internal.table.catalog.DeletableFiles;
 import dev.firn.internal.table.catalog.OwnFiles;
@@ -27,8 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides about each file that no snapshot reaches. Whatever it is unsure of, it keeps. */
 public final class OrphanSearch {
-  /** Open files and manifests of a commit under way are in no checkpoint and no snapshot. */
-  public static final Duration MIN_AGE_OF_OWN_FILES = Duration.ofHours(24);
 
   private static final Duration DEFAULT_AGE = Duration.ofDays(3);
   private static final Pattern TABLE_FILE =
@@ -117,7 +116,7 @@ public final class OrphanSearch {
                       + sink.name()
                       + " may still commit there. If it will not run again, use 'firn"
                       + " retire --sink'")
-          .or(() -> ifYounger(modified, Collections.max(List.of(asked, MIN_AGE_OF_OWN_FILES))));
+          .or(() -> ifYounger(modified, Collections.max(List.of(asked, OrphanAge.MINIMUM))));
     }
     if (!TABLE_FILE.matcher(name).matches()) {
       return Optional.of("not a kind of file that a table has");

@@ -1,9 +1,9 @@
 package dev.firn.internal.maintenance.run;
 
 import dev.firn.FirnException;
+import dev.firn.internal.data.write.OrphanAge;
 import dev.firn.internal.maintenance.compaction.CompactionPlanner;
 import dev.firn.internal.maintenance.expiry.Retention;
-import dev.firn.internal.maintenance.orphans.OrphanSearch;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Optional;
@@ -61,7 +61,7 @@ public record MaintenanceSettings(
 
   public static Optional<String> warning(@Nullable Duration orphanAge) {
     return Optional.ofNullable(orphanAge)
-        .filter(age -> age.compareTo(OrphanSearch.MIN_AGE_OF_OWN_FILES) < 0)
+        .filter(age -> age.compareTo(OrphanAge.MINIMUM) < 0)
         .map(
             age ->
                 "An orphan age under 24 hours applies only to files that Firn did not name. If another engine is writing, it can lose files that it has yet to commit");

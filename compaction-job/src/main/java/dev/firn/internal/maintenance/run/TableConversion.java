@@ -1,7 +1,7 @@
 package dev.firn.internal.maintenance.run;
 
+import dev.firn.internal.data.write.OrphanAge;
 import dev.firn.internal.maintenance.compaction.FileGroup;
-import dev.firn.internal.maintenance.compaction.Rewrites;
 import dev.firn.internal.maintenance.conversion.ConversionCommit;
 import dev.firn.internal.table.load.Table;
 import java.io.IOException;
@@ -42,7 +42,7 @@ final class TableConversion {
 
   /** Returns how many equality delete files are gone. */
   int commit(Table table, Instant now) throws IOException {
-    return now.isAfter(planned.plus(Rewrites.MAX_OUTPUT_AGE))
+    return now.isAfter(planned.plus(OrphanAge.SAFE_TO_COMMIT))
         ? 0
         : ConversionCommit.commit(table, parts);
   }

@@ -103,7 +103,7 @@ final class ProgressCheck {
       SnapshotStamp stamp, TableMetadata base, TableMetadata after) {
     return stamp.sequenceNumber() > base.history().nextSequenceNumber()
         && stamp.sequenceNumber() <= after.history().lastSequenceNumber()
-        && after.properties().get("nessie.commit.id").isEmpty();
+        && !after.properties().isFromNessie();
   }
 
   /** Refuses restored state that belongs to another table or branch, or that cannot be checked. */

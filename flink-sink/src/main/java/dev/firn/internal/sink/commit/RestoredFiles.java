@@ -2,6 +2,7 @@ package dev.firn.internal.sink.commit;
 
 import dev.firn.internal.data.upsert.FlushedFiles;
 import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.OrphanAge;
 import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.manifest.DataFile;
@@ -11,7 +12,6 @@ import dev.firn.internal.table.storage.FileInfo;
 import dev.firn.internal.table.storage.InputFile;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -25,11 +25,6 @@ import java.util.Set;
  * this moment is committed as a copy, since no check could rule that out.
  */
 final class RestoredFiles {
-  /**
-   * Orphan cleanup may take a file that has waited for a day. That its owner is registered is no
-   * help, since a job that starts from older state can take its place during the commit.
-   */
-  private static final Duration SAFE_AGE = Duration.ofHours(20);
 
   private final Attempt attempt;
   private final boolean isReplay;
@@ -53,7 +48,9 @@ final class RestoredFiles {
    */
   void check(PendingBatch batch) throws IOException {
     WrittenFiles files = PendingBatch.files(List.of(batch));
-    Instant safeSince = Instant.now().minus(SAFE_AGE);
+    // That the sink is registered is no help, since a job that starts from older state can take its
+    // place during the commit.
+    Instant safeSince = Instant.now().minus(OrphanAge.SAFE_TO_COMMIT);
     // The whole output of a long batch job is too much for one committer to copy.
     boolean isOfCheckpoint = batch.id().checkpointId() != BatchId.END_OF_INPUT;
     for (DataFile file : files.dataFiles()) {
@@ -72,6 +69,9 @@ final class RestoredFiles {
 
   /** The flushes, with copies in the place of the checked files that could be deleted. */
   List<FlushedFiles> secure(List<FlushedFiles> flushes) throws IOException {
+    if (toCopy.isEmpty()) {
+      return flushes;
+    }
     List<FlushedFiles> secured = new ArrayList<>();
     for (FlushedFiles flush : flushes) {
       List<DataFile> dataFiles = new ArrayList<>();

@@ -2,11 +2,15 @@ package dev.firn.internal.data.delete;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.internal.table.expression.ColumnRange;
 import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.manifest.DeleteFile;
 import dev.firn.internal.table.manifest.ManifestEntry;
 import dev.firn.internal.table.partition.PartitionSpec;
+import dev.firn.internal.table.scan.FileFilter;
 import dev.firn.internal.table.scan.FileTask;
+import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.PrimitiveType;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -42,6 +46,11 @@ public final class LiveFile {
   /** The file, with only the metrics that {@link LiveFiles#follow} was asked to keep. */
   public DataFile file() {
     return file;
+  }
+
+  /** The bounds of a column of longs, whose metrics must be among those that were kept. */
+  public ColumnRange longRange(Field column) {
+    return FileFilter.range(PrimitiveType.LONG, file.metricsOf(column.id()));
   }
 
   public boolean isCommitted() {

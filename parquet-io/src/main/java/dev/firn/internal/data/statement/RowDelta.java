@@ -16,6 +16,7 @@ import dev.firn.internal.table.metadata.Layout;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.scan.FileTask;
+import dev.firn.internal.table.storage.ReadFailure;
 import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -68,7 +69,7 @@ public final class RowDelta {
       // The commit finds the same, and cleans up after all the writers.
       return DeleteWriter.Result.NONE;
     } catch (NoSuchFileException | FirnException e) {
-      if (!(e instanceof NoSuchFileException || e.getCause() instanceof NoSuchFileException)) {
+      if (ReadFailure.missingFile(e).isEmpty()) {
         throw e;
       }
       // The earlier deletes have expired. The commit writes these with the ones that replaced them.

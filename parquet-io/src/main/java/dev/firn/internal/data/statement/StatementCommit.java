@@ -11,6 +11,7 @@ import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.progress.BranchTombstones;
+import dev.firn.internal.table.storage.ReadFailure;
 import dev.firn.internal.table.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -148,8 +149,8 @@ final class StatementCommit implements Operation {
       }
       return rows;
     } catch (NoSuchFileException | FirnException e) {
-      // Readers wrap the store's answer.
-      if (!((e instanceof FirnException ? e.getCause() : e) instanceof NoSuchFileException gone)) {
+      NoSuchFileException gone = ReadFailure.missingFile(e).orElse(null);
+      if (gone == null) {
         throw e;
       }
       if (scope.isPresent()) {

@@ -11,9 +11,7 @@ import dev.firn.internal.data.vector.LongVector;
 import dev.firn.internal.data.vector.StructVector;
 import dev.firn.internal.table.expression.ColumnRange;
 import dev.firn.internal.table.metadata.TableMetadata;
-import dev.firn.internal.table.scan.FileFilter;
 import dev.firn.internal.table.schema.Field;
-import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.internal.table.schema.StructType;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -272,7 +270,6 @@ public final class ResentRows {
   }
 
   private ColumnRange range(LiveFile file, int column) {
-    return FileFilter.range(
-        PrimitiveType.LONG, file.file().metricsOf(deliveryColumns.get(column).id()));
+    return file.longRange(deliveryColumns.get(column));
   }
 }

@@ -13,10 +13,8 @@ import dev.firn.internal.table.expression.ColumnRange;
 import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.partition.PartitionSpec;
-import dev.firn.internal.table.scan.FileFilter;
 import dev.firn.internal.table.schema.Field;
 import dev.firn.internal.table.schema.Micros;
-import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.internal.table.schema.StructType;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -115,7 +113,7 @@ final class TruncatedRows {
     long first = truncation.before().get(0);
     Positions found = new Positions();
     Optional<Field> sent = truncation.sentColumn(table.schema().struct());
-    ColumnRange range = range(file, order.get(0));
+    ColumnRange range = file.longRange(order.get(0));
     if (!range.mayHaveNull() && range.lower() instanceof Long least && least > first) {
       return found;
     }
@@ -128,7 +126,7 @@ final class TruncatedRows {
         && sent.stream()
             .allMatch(
                 column ->
-                    range(file, column).upper() instanceof Long last
+                    file.longRange(column).upper() instanceof Long last
                         && last <= truncation.timeMillis())) {
       return Positions.below(file.file().recordCount());
     }
@@ -159,10 +157,6 @@ final class TruncatedRows {
       }
     }
     return found;
-  }
-
-  private static ColumnRange range(LiveFile file, Field column) {
-    return FileFilter.range(PrimitiveType.LONG, file.file().metricsOf(column.id()));
   }
 
   /** Writes the rows again, with null in a cleared column or with the time of their deletion. */

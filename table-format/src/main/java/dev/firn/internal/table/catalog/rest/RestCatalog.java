@@ -260,7 +260,7 @@ public final class RestCatalog implements ManagedCatalog {
   void refuseRefsOnNessie(TableName name, Commit commit) {
     Loaded last = known.get(name);
     if (last != null
-        && last.metadata().properties().get("nessie.commit.id").isPresent()
+        && last.metadata().properties().isFromNessie()
         && commit.updates().stream()
             .anyMatch(
                 update ->
