@@ -135,9 +135,8 @@ class InstallIT {
         Files.createDirectories(project.resolve("src/main/java")).resolve("AvroToLake.java"));
     Files.writeString(
         project.resolve("pom.xml"), blocks("docs/tutorials/java-job.md", "xml").get(0));
-    shell(
-        project,
-        "mvn package org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies");
+    shell(project, "mvn package");
+    String flink = shell(clone, "e2e-tests/install-flink").strip();
     // Flink's client reads this. By default a local cluster would listen on every interface.
     Files.write(
         project.resolve("config.yaml"),
@@ -151,12 +150,14 @@ class InstallIT {
       try (Server job =
           new Server(
               project.resolve("log"),
-              Map.of("FLINK_CONF_DIR", project.toString()),
-              Programs.java(),
-              "--add-opens=java.base/java.util=ALL-UNNAMED",
-              "-cp",
-              project + "/target/dependency/*",
-              "org.apache.flink.client.cli.CliFrontend",
+              Map.of(
+                  "FLINK_CONF_DIR",
+                  project.toString(),
+                  "FLINK_LOG_DIR",
+                  project.toString(),
+                  "JVM_ARGS",
+                  "--add-opens=java.base/java.util=ALL-UNNAMED"),
+              flink + "/bin/flink",
               "run",
               "--target=local",
               "--class=" + AvroToLake.class.getName(),
