@@ -14,17 +14,14 @@ import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a decoder one damaged input for each seed. The decoder may return a result, or refuse with
  * an error that names the input. Any other exception fails the test, and so does a run that exceeds
- * the caps of {@link CappedThread}. {@code -Dfirn.first-seed} and {@code -Dfirn.seeds} choose the
- * seeds.
+ * the caps of {@link CappedThread}. {@link SeedRange} chooses the seeds.
  */
 public final class Fuzzer<T> {
-  /** With fewer seeds, all of them may have the same outcome by chance. */
-  private static final int SEEDS_FOR_BOTH_OUTCOMES = 40;
-
   private static final int MAX_FAILURES = 10;
 
   /** One way to read an input. Its results are compared by {@code equals}. */
@@ -47,7 +44,8 @@ public final class Fuzzer<T> {
   /** The first failure of each kind, so that one long run shows them all. */
   private final Map<String, AssertionError> failures = new LinkedHashMap<>();
 
-  private String inputName = "";
+  private @Nullable String inputName;
+  private boolean isUnnamed;
   private boolean checksummed;
 
   public Fuzzer(String title, T valid, Mutator<T> mutator) {
@@ -64,7 +62,14 @@ public final class Fuzzer<T> {
 
   /** Every refusal must have this in its message. */
   public Fuzzer<T> errorsName(String name) {
+    assertThat(name).as("The name that errors must have").isNotBlank();
     inputName = name;
+    return this;
+  }
+
+  /** For the decoder of a single value, whose caller adds the name of the file or record. */
+  public Fuzzer<T> unnamed() {
+    isUnnamed = true;
     return this;
   }
 
@@ -75,14 +80,16 @@ public final class Fuzzer<T> {
   }
 
   public void run(int defaultSeeds) throws IOException {
-    long first = Long.getLong("firn.first-seed", 0);
-    int seeds = Integer.getInteger("firn.seeds", defaultSeeds);
+    if (isUnnamed == (inputName != null)) {
+      throw new IllegalStateException("Call either errorsName or unnamed for " + title);
+    }
+    SeedRange seeds = SeedRange.withDefault(defaultSeeds);
     List<Object> expected = new ArrayList<>();
     for (Decoder<T> decoder : decoders) {
       expected.add(decoder.decode(valid));
     }
     try (CappedThread thread = new CappedThread()) {
-      for (long seed = first; seed < first + seeds && !thread.isStuck(); seed++) {
+      for (long seed = seeds.first(); seed < seeds.end() && !thread.isStuck(); seed++) {
         // The first numbers of a Random are much alike for neighbouring seeds.
         T input = mutator.mutate(valid, new Random(new SplittableRandom(seed).nextLong()));
         for (int i = 0; i < decoders.size() && !thread.isStuck(); i++) {
@@ -110,7 +117,10 @@ public final class Fuzzer<T> {
         return Outcome.SAME_RESULT;
       }
     } catch (FirnException | IOException e) {
-      if (e.getMessage() == null || !e.getMessage().contains(inputName)) {
+      if (e.getMessage() == null) {
+        throw new AssertionError("The error has no message", e);
+      }
+      if (inputName != null && !e.getMessage().contains(inputName)) {
         throw new AssertionError("The error does not name " + inputName, e);
       }
       return Outcome.REFUSED;
@@ -121,14 +131,14 @@ public final class Fuzzer<T> {
     return Outcome.OTHER_RESULT;
   }
 
-  private void report(int seeds) {
-    System.out.println("Fuzzed " + title + " with " + seeds + " seeds: " + counts);
+  private void report(SeedRange seeds) {
+    System.out.println("Fuzzed " + title + " with " + seeds.count() + " seeds: " + counts);
     if (!failures.isEmpty()) {
       throw new AssertionError(
           failures.values().stream().map(Throwable::getMessage).collect(joining("\n")),
           failures.values().iterator().next().getCause());
     }
-    if (seeds >= SEEDS_FOR_BOTH_OUTCOMES) {
+    if (seeds.coversEveryOutcome()) {
       assertThat(counts)
           .as("The damage to %s is never noticed", title)
           .containsKey(Outcome.REFUSED);
@@ -141,12 +151,7 @@ public final class Fuzzer<T> {
   private String describe(long seed, AssertionError failure) {
     String cause = failure.getCause() == null ? "" : " (" + failure.getCause() + ")";
     return String.format(
-        Locale.ROOT,
-        "%s, -Dfirn.first-seed=%d -Dfirn.seeds=1: %s%.200s",
-        title,
-        seed,
-        kind(failure),
-        cause);
+        Locale.ROOT, "%s, %s: %s%.200s", title, SeedRange.flagsFor(seed), kind(failure), cause);
   }
 
   /** What went wrong, and where in Firn. */

@@ -76,7 +76,7 @@ final class FooterCache {
     distinct.clear();
   }
 
-  private Footer read(Storage storage, NameMapping names, FileTask task) throws IOException {
+  Footer read(Storage storage, NameMapping names, FileTask task) throws IOException {
     String location = task.file().location();
     Set<ColumnCounts.Entry> columns = new LinkedHashSet<>();
     try (InputFile file = storage.open(location)) {

@@ -3,10 +3,14 @@ package dev.firn.internal.maintenance.delta;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.internal.table.expression.Expression;
 import dev.firn.internal.table.load.TableAddress;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.partition.Partitioning;
+import dev.firn.internal.table.scan.FileTask;
+import dev.firn.internal.table.scan.Scan;
 import dev.firn.internal.table.schema.Field;
+import dev.firn.internal.table.schema.NameMapping;
 import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.internal.table.schema.Schema;
 import dev.firn.internal.table.storage.Storage;
@@ -83,6 +87,23 @@ class DeltaLogFuzzTest {
               DeltaLog log = new DeltaLog(new ReplacedFile(location, bytes), table);
               return List.of(log.head(), log.isDamaged(), use(new LogStateCache().of(log)));
             })
+        .errorsName(location)
+        .run(300);
+  }
+
+  @Test
+  void footersOfDataFiles() throws IOException {
+    List<FileTask> tasks = new ArrayList<>();
+    new Scan(LOCAL, table, table.schema(), Expression.Constant.TRUE)
+        .contents(table.history().current().orElseThrow())
+        .forEach(tasks::add);
+    FileTask task = tasks.get(0);
+    String location = task.file().location();
+
+    new Fuzzer<>("footers for Delta", LOCAL.readAll(location), ParquetMutator::mutate)
+        .decoder(
+            bytes ->
+                new FooterCache().read(new ReplacedFile(location, bytes), NameMapping.NONE, task))
         .errorsName(location)
         .run(300);
   }

@@ -64,6 +64,7 @@ class AvroCursorFuzzTest {
               assertThat(end).isEqualTo(endByAvro(bytes));
               return end;
             })
+        .unnamed()
         .run(2_000);
   }
 

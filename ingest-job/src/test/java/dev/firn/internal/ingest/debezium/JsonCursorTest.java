@@ -14,6 +14,7 @@ import dev.firn.FirnException;
 import dev.firn.internal.data.vector.Utf8;
 import dev.firn.internal.ingest.json.RandomJson;
 import dev.firn.testing.fuzz.CappedThread;
+import dev.firn.testing.fuzz.SeedRange;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -27,7 +28,6 @@ import org.junit.jupiter.api.Test;
 
 /** Jackson judges what the cursor reads of random documents, whole and damaged. */
 class JsonCursorTest {
-  private static final int SEEDS = Integer.getInteger("firn.seeds", 3_000);
   private static final int[] CHARACTERS =
       "ab \"\\/\b\f\n\r\t\0{}[],:#!\u007fé€\uffff😀".codePoints().toArray();
   private static final byte[] DAMAGE = "\"\\{}[],: \0-+.eEu09dtn".getBytes(UTF_8);
@@ -43,49 +43,54 @@ class JsonCursorTest {
   @AutoClose private final CappedThread capped = new CappedThread();
 
   @Test
-  void itReadsAndSkipsWhatJacksonWrites() throws IOException {
-    for (int seed = 0; seed < SEEDS; seed++) {
-      byte[] document = document(new Random(seed));
-      JsonCursor in = new JsonCursor();
-      in.seek(document, 0);
+  void itReadsAndSkipsWhatJacksonWrites() {
+    SeedRange.withDefault(3_000)
+        .forEach(
+            seed -> {
+              byte[] document = document(new Random(seed));
+              JsonCursor in = new JsonCursor();
+              in.seek(document, 0);
 
-      in.skip(ConnectType.ANY);
+              in.skip(ConnectType.ANY);
 
-      assertThat(in.at()).as("seed %d", seed).isEqualTo(document.length);
-      assertThat(byCursor(document)).as("seed %d", seed).isNotNull().isEqualTo(byJackson(document));
-    }
+              assertThat(in.at()).isEqualTo(document.length);
+              assertThat(byCursor(document)).isNotNull().isEqualTo(byJackson(document));
+            });
   }
 
   @Test
-  void aDamagedDocumentIsRefusedOrReadAsJacksonReadsIt() throws IOException {
-    for (int seed = 0; seed < 5 * SEEDS; seed++) {
-      Random random = new Random(seed);
-      byte[] document = document(random);
-      // The first byte stays, since only objects are ever given to the cursor.
-      int at = 1 + random.nextInt(document.length - 1);
-      switch (random.nextInt(8)) {
-        case 0 -> document = Arrays.copyOf(document, at);
-        case 1 -> document[at] = (byte) random.nextInt();
-        default -> document[at] = DAMAGE[random.nextInt(DAMAGE.length)];
-      }
+  void aDamagedDocumentIsRefusedOrReadAsJacksonReadsIt() {
+    SeedRange.withDefault(15_000)
+        .forEach(
+            seed -> {
+              Random random = new Random(seed);
+              byte[] document = document(random);
+              // The first byte stays, since only objects are ever given to the cursor.
+              int at = 1 + random.nextInt(document.length - 1);
+              switch (random.nextInt(8)) {
+                case 0 -> document = Arrays.copyOf(document, at);
+                case 1 -> document[at] = (byte) random.nextInt();
+                default -> document[at] = DAMAGE[random.nextInt(DAMAGE.length)];
+              }
 
-      assertThat(byCursor(document))
-          .as("seed %d: %s", seed, new String(document, UTF_8))
-          .isEqualTo(byJackson(document));
-    }
+              assertThat(byCursor(document))
+                  .as("%s", new String(document, UTF_8))
+                  .isEqualTo(byJackson(document));
+            });
   }
 
   /** Whatever the damage, it ends where a walk over each byte says that its brackets balance. */
   @Test
   void aDamagedDocumentIsSkippedByItsBracketsAndQuotes() {
-    for (int seed = 0; seed < SEEDS; seed++) {
-      RandomJson json = new RandomJson(seed * 7_919L);
-      byte[] document = json.damage(json.record().strip().getBytes(UTF_8));
-      document[0] = '{';
-      assertThat(capped.call(() -> endByCursor(document)))
-          .as("seed %d", seed)
-          .isEqualTo(endByEachByte(document));
-    }
+    SeedRange.withDefault(3_000)
+        .forEach(
+            seed -> {
+              RandomJson json = new RandomJson(seed * 7_919L);
+              byte[] document = json.damage(json.record().strip().getBytes(UTF_8));
+              document[0] = '{';
+              assertThat(capped.call(() -> endByCursor(document)))
+                  .isEqualTo(endByEachByte(document));
+            });
   }
 
   private static int endByCursor(byte[] document) {

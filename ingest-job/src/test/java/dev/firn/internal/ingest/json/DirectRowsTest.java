@@ -13,6 +13,7 @@ import dev.firn.internal.sink.input.CheckedColumn;
 import dev.firn.internal.sink.input.RowSize;
 import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.testing.fuzz.CappedThread;
+import dev.firn.testing.fuzz.SeedRange;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.time.ZoneId;
@@ -26,7 +27,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The rows that Jackson's parser gives, and its refusals, judge those that are copied directly. */
 class DirectRowsTest {
-  private static final int SEEDS = Integer.getInteger("firn.seeds", 4_000);
   private static final int MAX_ROW_BYTES = 400;
   private static final Hints HINTS =
       new Hints(Map.of("raw", PrimitiveType.STRING), Set.of(), Set.of());
@@ -54,44 +54,52 @@ class DirectRowsTest {
 
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 3, 20})
-  void wholeAndDamagedRecordsHaveTheParsersOutcome(int depth) throws IOException {
+  void wholeAndDamagedRecordsHaveTheParsersOutcome(int depth) {
     JsonFormat format = format(depth);
     Rows expected = new Rows();
     Rows actual = new Rows();
     JsonFormat.RowAppender parsed = format.parsedRows(expected.row);
     JsonFormat.RowAppender both = format.appender(actual.row);
+    SeedRange seeds = SeedRange.withDefault(depth < 3 ? 1_000 : 4_000);
     try (CappedThread capped = new CappedThread()) {
-      for (int seed = 0; seed < (depth < 3 ? SEEDS / 4 : SEEDS); seed++) {
-        RandomJson json = new RandomJson(seed * 7_919L + depth);
-        byte[] whole = json.record().getBytes(UTF_8);
-        for (byte[] text : List.of(whole, json.damage(whole))) {
-          assertThat(capped.call(() -> actual.outcome(both, text)))
-              .as(() -> new String(text, UTF_8))
-              .isEqualTo(expected.outcome(parsed, text));
-        }
-      }
+      seeds.forEach(
+          seed -> {
+            RandomJson json = new RandomJson(seed * 7_919L + depth);
+            byte[] whole = json.record().getBytes(UTF_8);
+            for (byte[] text : List.of(whole, json.damage(whole))) {
+              assertThat(capped.call(() -> actual.outcome(both, text)))
+                  .as(() -> new String(text, UTF_8))
+                  .isEqualTo(expected.outcome(parsed, text));
+            }
+          });
     }
     assertThat(actual.vectors.isConsistent()).isTrue();
-    assertThat(actual.vectors.size()).isPositive();
+    if (seeds.coversEveryOutcome()) {
+      assertThat(actual.vectors.size()).isPositive();
+    }
   }
 
   /** A fault of the direct copy would otherwise show only as a slower job. */
   @Test
-  void noGoodRecordIsLeftToTheParser() throws IOException {
+  void noGoodRecordIsLeftToTheParser() {
     JsonFormat format = format(20);
     Rows judged = new Rows();
     JsonFormat.RowAppender parsed = format.parsedRows(judged.row);
     Rows copied = new Rows();
     DirectRows direct = format.directRows(copied.row);
-    for (int seed = 0; seed < SEEDS; seed++) {
-      String record = new RandomJson(seed * 7_919L).record();
-      byte[] text = record.getBytes(UTF_8);
-      if (judged.outcome(parsed, text) instanceof List) {
-        assertThat(direct.append(text)).as(record).isTrue();
-        copied.size.endRow();
-      }
+    SeedRange seeds = SeedRange.withDefault(4_000);
+    seeds.forEach(
+        seed -> {
+          String record = new RandomJson(seed * 7_919L).record();
+          byte[] text = record.getBytes(UTF_8);
+          if (judged.outcome(parsed, text) instanceof List) {
+            assertThat(direct.append(text)).as(record).isTrue();
+            copied.size.endRow();
+          }
+        });
+    if (seeds.coversEveryOutcome()) {
+      assertThat(copied.vectors.size()).isGreaterThan(seeds.count() / 3);
     }
-    assertThat(copied.vectors.size()).isGreaterThan(SEEDS / 3);
   }
 
   @Test

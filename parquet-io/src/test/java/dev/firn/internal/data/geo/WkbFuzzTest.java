@@ -42,6 +42,7 @@ class WkbFuzzTest {
               }
               return assertDoesNotThrow(() -> asText(bytes));
             })
+        .unnamed()
         .run(2_000);
   }
 }

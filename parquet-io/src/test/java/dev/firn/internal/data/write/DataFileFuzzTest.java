@@ -4,33 +4,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
-import dev.firn.internal.data.format.FileSchema;
-import dev.firn.internal.data.format.files.ForeignFiles;
+import dev.firn.internal.data.adopt.Adoption;
+import dev.firn.internal.data.adopt.AdoptionFuzzer;
 import dev.firn.internal.data.format.parquet.Codec;
-import dev.firn.internal.data.format.parquet.read.StoredTree;
 import dev.firn.internal.data.vector.ByteSink;
 import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.partition.PartitionSpec;
 import dev.firn.internal.table.schema.Field;
 import dev.firn.internal.table.schema.ListType;
 import dev.firn.internal.table.schema.MapType;
-import dev.firn.internal.table.schema.NameMapping;
+import dev.firn.internal.table.schema.Micros;
 import dev.firn.internal.table.schema.PrimitiveType;
 import dev.firn.internal.table.schema.Schema;
 import dev.firn.internal.table.schema.StructType;
-import dev.firn.internal.table.storage.BytesFile;
 import dev.firn.internal.table.storage.Locations;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.fuzz.AvroMutator;
 import dev.firn.testing.fuzz.ByteMutator;
-import dev.firn.testing.fuzz.Fuzzer;
 import dev.firn.testing.fuzz.OrcMutator;
 import dev.firn.testing.fuzz.ParquetMutator;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -41,8 +38,13 @@ import java.util.stream.Stream;
 import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.parquet.column.ParquetProperties.WriterVersion;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.simple.NanoTime;
+import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.MessageTypeParser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -150,17 +152,61 @@ class DataFileFuzzTest {
     DataFileFuzzer.of(title, path, ParquetMutator::mutate).run(seeds);
   }
 
-  /** Adoption adds the file's name to a refusal. */
   @Test
-  void parquetThatIsAdopted() throws IOException {
+  void parquetThatIsAdopted(@TempDir Path scratch) throws IOException {
     Path file =
         writeWithoutChecksums(WriterVersion.PARQUET_1_0, true, CompressionCodecName.UNCOMPRESSED);
-    FileSchema schema = new FileSchema(SCHEMA.struct(), NameMapping.NONE, Map.of(), Map.of());
 
-    new Fuzzer<>("adopted Parquet", Files.readAllBytes(file), ParquetMutator::mutate)
-        .decoder(bytes -> ForeignFiles.read(new BytesFile("adopted", bytes), schema))
-        .decoder(bytes -> StoredTree.read(new BytesFile("adopted", bytes)))
-        .run(100);
+    AdoptionFuzzer.of("adopted Parquet", file, SCHEMA, ParquetMutator::mutate, scratch).run(100);
+  }
+
+  /** Adoption decodes these values too, to see whether they have nanoseconds. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void int96Timestamps(boolean dictionary, @TempDir Path hive, @TempDir Path scratch)
+      throws IOException {
+    Schema schema =
+        Schema.of(
+            Field.required(1, "id", PrimitiveType.LONG),
+            Field.optional(2, "micros", PrimitiveType.TIMESTAMPTZ),
+            Field.optional(3, "nanos", ListType.of(4, PrimitiveType.TIMESTAMP_NS, true)));
+    MessageType stored =
+        MessageTypeParser.parseMessageType(
+            """
+            message spark {
+              required int64 id = 1;
+              optional int96 micros = 2;
+              optional group nanos (LIST) = 3 { repeated group list { required int96 element = 4; } }
+            }""");
+    int julianDayOfEpoch = 2_440_588;
+    List<Group> groups = new ArrayList<>();
+    List<List<?>> rows = new ArrayList<>();
+    for (long id = 0; id < 60; id++) {
+      long time = id % 7;
+      Group group = new SimpleGroup(stored).append("id", id);
+      if (time > 0) {
+        group.add("micros", new NanoTime(julianDayOfEpoch + 1, time * 1_000));
+      }
+      Group list = group.addGroup("nanos");
+      for (int i = 0; i < id % 3; i++) {
+        list.addGroup("list").add("element", new NanoTime(julianDayOfEpoch, time));
+      }
+      groups.add(group);
+      rows.add(
+          Arrays.asList(
+              id,
+              time > 0 ? Micros.PER_DAY + time : null,
+              Collections.nCopies((int) id % 3, time)));
+    }
+    Path file = hive.resolve("000000_0");
+    ParquetAvro.writeWithoutChecksums(
+        file, groups, WriterVersion.PARQUET_1_0, dictionary, CompressionCodecName.UNCOMPRESSED);
+    Adoption.run(Tables.create(path, schema, "", Map.of("format-version", "3")), hive.toString());
+    assertThat(Tables.read(path)).isEqualTo(rows);
+
+    String title = dictionary ? "INT96 with dictionaries" : "INT96";
+    DataFileFuzzer.of(title, path, ParquetMutator::mutate).run(100);
+    AdoptionFuzzer.of("adopted " + title, file, schema, ParquetMutator::mutate, scratch).run(50);
   }
 
   @Test

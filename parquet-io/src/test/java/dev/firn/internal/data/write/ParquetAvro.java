@@ -79,9 +79,8 @@ final class ParquetAvro {
       CompressionCodecName codec)
       throws IOException {
     List<Group> rows = new ArrayList<>();
-    MessageType schema;
     try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(file))) {
-      schema = reader.getFileMetaData().getSchema();
+      MessageType schema = reader.getFileMetaData().getSchema();
       PageReadStore pages = reader.readNextRowGroup();
       RecordReader<Group> records =
           new ColumnIOFactory()
@@ -90,9 +89,19 @@ final class ParquetAvro {
       LongStream.range(0, pages.getRowCount()).forEach(row -> rows.add(records.read()));
     }
     Files.delete(file);
+    writeWithoutChecksums(file, rows, version, dictionary, codec);
+  }
+
+  static void writeWithoutChecksums(
+      Path file,
+      List<Group> rows,
+      ParquetProperties.WriterVersion version,
+      boolean dictionary,
+      CompressionCodecName codec)
+      throws IOException {
     try (ParquetWriter<Group> writer =
         ExampleParquetWriter.builder(new LocalOutputFile(file))
-            .withType(schema)
+            .withType((MessageType) rows.get(0).getType())
             .withWriterVersion(version)
             .withDictionaryEncoding(dictionary)
             .withByteStreamSplitEncoding(!dictionary)

@@ -36,6 +36,7 @@ import dev.firn.testing.IcebergValues;
 import dev.firn.testing.fuzz.ByteMutator;
 import dev.firn.testing.fuzz.Fuzzer;
 import dev.firn.testing.fuzz.ParquetMutator;
+import dev.firn.testing.fuzz.ReplacedFile;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -43,6 +44,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -203,6 +205,7 @@ class VariantTest {
               assertThat(json).doesNotContain("\uFFFD");
               return json;
             })
+        .unnamed()
         .run(2_000);
   }
 
@@ -217,6 +220,45 @@ class VariantTest {
         rows(0, 50));
 
     DataFileFuzzer.of("shredded variants", path, ParquetMutator::mutate).run(100);
+  }
+
+  /** Each column is shredded into another type, and whatever is read must print as JSON. */
+  @Test
+  void fuzzedValuesOfEveryShreddedTypeAreRefusedOrReadable() throws IOException {
+    List<Field> fields = new ArrayList<>(List.of(Field.required(1, "id", PrimitiveType.INT)));
+    Map<Integer, String> layouts = new HashMap<>();
+    for (String typed : TYPED) {
+      int id = fields.size() + 1;
+      fields.add(Field.required(id, "v" + id, VARIANT));
+      layouts.put(id, "optional " + typed.replace("@", "typed_value") + ";");
+    }
+    List<List<?>> rows = new ArrayList<>();
+    for (int id = 0; id < 80; id++) {
+      Object value = IcebergValues.toBoxed(Variant.of(METADATA, value(0)));
+      rows.add(Stream.concat(Stream.of(id), TYPED.stream().map(typed -> value)).toList());
+    }
+    Schema schema = Schema.of(fields.toArray(Field[]::new));
+    appendShredded(
+        ApacheIceberg.create(path, schema, PartitionSpec.UNPARTITIONED, V3), layouts, rows);
+    Table table = TableAddress.of(path.toString()).open();
+    String location = Scan.currentFiles(table).get(0).location();
+
+    new Fuzzer<>("shredded types", table.storage().readAll(location), ParquetMutator::mutate)
+        .decoder(
+            bytes ->
+                Tables.query(
+                        new ReplacedFile(location, bytes),
+                        table.metadata(),
+                        Expression.Constant.TRUE,
+                        0,
+                        Long.MAX_VALUE)
+                    .stream()
+                    .flatMap(row -> row.stream().skip(1))
+                    .distinct()
+                    .map(value -> assertDoesNotThrow(() -> VariantJson.text((Bytes) value)))
+                    .toList())
+        .errorsName(location)
+        .run(100);
   }
 
   private static void appendShredded(

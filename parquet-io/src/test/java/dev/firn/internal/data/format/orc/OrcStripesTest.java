@@ -10,8 +10,8 @@ import static dev.firn.internal.table.schema.PrimitiveType.TIMESTAMPTZ;
 import static dev.firn.internal.table.schema.PrimitiveType.decimal;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.internal.data.adopt.AdoptionFuzzer;
 import dev.firn.internal.data.format.BatchReader;
-import dev.firn.internal.data.format.FileSchema;
 import dev.firn.internal.data.format.RowSelection;
 import dev.firn.internal.data.format.Slice;
 import dev.firn.internal.data.format.files.DataFileReaders;
@@ -25,8 +25,8 @@ import dev.firn.internal.table.partition.Partition;
 import dev.firn.internal.table.schema.Field;
 import dev.firn.internal.table.schema.ListType;
 import dev.firn.internal.table.schema.NameMapping;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.internal.table.schema.StructType;
-import dev.firn.internal.table.storage.BytesFile;
 import dev.firn.testing.OrcFiles;
 import dev.firn.testing.fuzz.Fuzzer;
 import dev.firn.testing.fuzz.OrcMutator;
@@ -227,11 +227,12 @@ class OrcStripesTest {
             })
         .errorsName("Cannot read " + path)
         .run(300);
-    // Adoption adds the file's name to a refusal.
-    FileSchema schema =
-        new FileSchema(stored, NameMapping.NONE.covering(stored), Map.of(), Map.of());
-    new Fuzzer<>("adopted ORC", Files.readAllBytes(path), OrcMutator::mutate)
-        .decoder(bytes -> ForeignOrc.read(new BytesFile(entry.location(), bytes), schema))
+    AdoptionFuzzer.of(
+            "adopted ORC",
+            path,
+            Schema.of(stored.fields().toArray(Field[]::new)),
+            OrcMutator::mutate,
+            path.getParent())
         .run(300);
   }
 }
