@@ -2,6 +2,7 @@ package dev.firn.internal.ingest.feed;
 
 import dev.firn.FirnException;
 import dev.firn.internal.table.storage.InputFile;
+import dev.firn.internal.table.storage.ReadFailure;
 import dev.firn.internal.table.storage.Storage;
 import dev.firn.internal.table.text.Text;
 import java.io.BufferedInputStream;
@@ -9,7 +10,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
-import java.util.zip.GZIPInputStream;
 
 /** The text of a file in UTF-8, although it may be gzipped or in UTF-16. */
 final class FileText implements Closeable {
@@ -23,11 +23,9 @@ final class FileText implements Closeable {
     this.location = location;
     file = storage.open(location);
     try {
-      InputStream raw = new BufferedInputStream(stream(file), MAX_READ_BYTES);
+      BufferedInputStream raw = new BufferedInputStream(stream(file), MAX_READ_BYTES);
       InputStream plain =
-          firstBytes(raw) == 0x1f8b
-              ? new BufferedInputStream(new GZIPInputStream(raw, 1 << 16))
-              : raw;
+          firstBytes(raw) == 0x1f8b ? new BufferedInputStream(new GzipMembers(raw)) : raw;
       in = Text.utf8(plain);
     } catch (IOException e) {
       file.close();
@@ -52,14 +50,13 @@ final class FileText implements Closeable {
   }
 
   private FirnException unreadable(IOException cause) {
-    return new FirnException(
-        "Cannot read "
-            + location
-            + ": "
-            + (cause instanceof CharacterCodingException
-                ? "it is not in the encoding that its byte-order mark names"
-                : cause),
-        cause);
+    return cause instanceof CharacterCodingException
+        ? new FirnException(
+            "Cannot read "
+                + location
+                + ": it is not in the encoding that its byte-order mark names",
+            cause)
+        : ReadFailure.of(location, cause);
   }
 
   private static int firstBytes(InputStream in) throws IOException {
@@ -82,19 +79,13 @@ final class FileText implements Closeable {
 
       @Override
       public int read(byte[] bytes, int offset, int wanted) throws IOException {
-        int count = Math.min(wanted, available());
+        int count = (int) Math.min(Math.min(wanted, MAX_READ_BYTES), length - position);
         if (count == 0) {
           return wanted == 0 ? 0 : -1;
         }
         file.readFully(position, bytes, offset, count);
         position += count;
         return count;
-      }
-
-      /** A gzip stream looks for a further member only if this says that there is more. */
-      @Override
-      public int available() {
-        return (int) Math.min(MAX_READ_BYTES, length - position);
       }
     };
   }
