@@ -87,7 +87,7 @@ record MirrorSchema(EnvelopeParser parser, PartitionStates partitions, ColumnMap
         PartitionState before = message.isRetried() ? null : passed.get(message.log());
         PartitionState after =
             partitions.after(
-                before != null ? before : partitions.before(message),
+                before != null ? before : partitions.before(message, event),
                 message,
                 event,
                 source,

@@ -83,6 +83,32 @@ record PartitionState(
         next);
   }
 
+  /**
+   * The state to go on from with an event whose offset this one has passed. If the event was sent
+   * later, Kafka has lost records and used their offsets again, and this state still holds. If not,
+   * the event is read again, and must not be taken for a repeat.
+   */
+  PartitionState beforeEarlierOffset(Envelope event) {
+    PartitionState known = event.sentMillis > sentMillis ? this : START;
+    // Changes on the floor are ordered by their offsets, so lower offsets need a higher floor.
+    return step > 0 && position == floor ? known.withFloor(greatest + 1) : known;
+  }
+
+  private PartitionState withFloor(long newFloor) {
+    return new PartitionState(
+        offset,
+        position,
+        step,
+        newFloor,
+        transactionFloor,
+        greatest,
+        greatestOfRows,
+        greatestOfDeletes,
+        sentMillis,
+        snapshot,
+        resends);
+  }
+
   private long floorFor(SourcePosition source) {
     if (source.isOracle()) {
       // A lower number is that of an event that comes again, unless the database has been restored.

@@ -1,5 +1,6 @@
 package dev.firn.internal.ingest.debezium;
 
+import dev.firn.internal.data.upsert.MirrorState;
 import dev.firn.internal.data.upsert.Truncation;
 import dev.firn.internal.ingest.message.BadRecord;
 import dev.firn.internal.ingest.message.Log;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * too.
  */
 final class PartitionStates {
-  private static final String PREFIX = "firn.ingest.source.";
+  private static final String PREFIX = MirrorState.PARTITION_PREFIX;
 
   private final Map<Log, PartitionState> own = new HashMap<>();
   private final Map<String, PartitionState> recorded = new HashMap<>();
@@ -41,11 +42,8 @@ final class PartitionStates {
     Truncation.in(new TableProperties(properties)).forEach(this::know);
   }
 
-  /**
-   * The state before a message. A state with a later offset is ignored, since a rollback has taken
-   * its rows back.
-   */
-  PartitionState before(Message message) {
+  /** The state before a message, which has this event. */
+  PartitionState before(Message message, Envelope event) {
     if (message.isRetried()) {
       return PartitionState.START;
     }
@@ -55,7 +53,10 @@ final class PartitionStates {
       known.add(nameOf(message.log()));
       state = recorded.get(nameOf(message.log()));
     }
-    return state == null || state.offset() >= message.offset() ? PartitionState.START : state;
+    if (state == null) {
+      return PartitionState.START;
+    }
+    return state.offset() < message.offset() ? state : state.beforeEarlierOffset(event);
   }
 
   /** {@code needsFingerprint} where a repeated event would be a second row. */

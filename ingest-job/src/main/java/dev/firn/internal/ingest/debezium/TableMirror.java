@@ -74,7 +74,7 @@ final class TableMirror {
     boolean hasKey = !table.identifierFieldIds().isEmpty();
     Envelope event = parser.of(message).checked();
     SourcePosition source = SourcePosition.of(event);
-    PartitionState before = partitions.before(message);
+    PartitionState before = partitions.before(message, event);
     PartitionState state = partitions.after(before, message, event, source, !hasKey);
     Changes.Stored stored = Changes.Stored.NO_ROW;
     if (!state.mustDrop(event, source)) {

@@ -1,6 +1,7 @@
 package dev.firn.internal.ingest.ledger;
 
 import dev.firn.FirnException;
+import dev.firn.internal.data.upsert.MirrorState;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
@@ -81,7 +82,17 @@ public record StartupCheck(
     if (isRolledBack
         || !positions.equals(recorded)
         || !Objects.equals(resumption.pattern(), Offsets.patternOf(offsets))) {
-      move(main, offsets, positions, resumption.pattern(), losses.values(), attempt -> {});
+      move(
+          main,
+          offsets,
+          positions,
+          resumption.pattern(),
+          losses.values(),
+          attempt -> {
+            if (isRolledBack) {
+              MirrorState.acceptRollback(attempt, names(acceptedReplay, offsets.orElseThrow()));
+            }
+          });
     }
   }
 
@@ -175,6 +186,7 @@ public record StartupCheck(
     if (!losses.isEmpty()) {
       summary.put(LOST, ResumePoint.describe(losses));
     }
+    List<String> topics = positions.keySet().stream().map(Log::topic).distinct().toList();
     CommitLoop.commit(
         main,
         attempt -> {
@@ -187,9 +199,12 @@ public record StartupCheck(
                     + ". Stop it, or give this one another --name");
           }
           Rollbacks.recordSinceLastSink(attempt, SnapshotRef.MAIN);
+          alongside.prepare(attempt);
+          Map<String, String> all = new HashMap<>(summary);
+          all.putAll(MirrorState.summaryIfMirrorOf(attempt.result(), topics));
           SnapshotStamp stamp =
               SnapshotStamp.of(
-                  attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), summary));
+                  attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), all));
           attempt.add(new Offsets(stamp, run, positions, pattern).toUpdate(tables.job()));
           attempt.add(
               new SinkProgress(
@@ -198,7 +213,6 @@ public record StartupCheck(
                       SinkProgress.watermark(attempt.base(), tables.sink()).orElse(null),
                       List.of())
                   .toUpdate(tables.sink()));
-          alongside.prepare(attempt);
         });
   }
 }

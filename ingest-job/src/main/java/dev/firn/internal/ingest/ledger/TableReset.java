@@ -3,6 +3,7 @@ package dev.firn.internal.ingest.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
+import dev.firn.internal.data.upsert.MirrorState;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
@@ -80,14 +81,21 @@ record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
     boolean staysPending =
         pending != null && !replays && MemberTables.lostFile(table, pending).isEmpty();
     LedgerLink next = staysPending ? link.at(requireNonNull(pending).previous()) : link;
+    Optional<Offsets> offsets = Offsets.read(table.metadata(), job);
+    boolean isRolledBack = offsets.isPresent() && ownTables().isRolledBack(table, offsets.get());
     new StartupCheck(ownTables(), null, null, null, flags.progress())
         .move(
             table,
-            Offsets.read(table.metadata(), job),
+            offsets,
             positions,
             null,
             List.of(),
-            attempt -> attempt.add(next.toUpdate(job)));
+            attempt -> {
+              attempt.add(next.toUpdate(job));
+              if (isRolledBack) {
+                MirrorState.acceptRollback(attempt, replays);
+              }
+            });
     table.release();
     return staysPending ? member : member.at(member.uuid(), link.batch());
   }

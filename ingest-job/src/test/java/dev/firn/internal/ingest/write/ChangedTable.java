@@ -3,6 +3,7 @@ package dev.firn.internal.ingest.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.internal.data.upsert.FlushedFiles;
+import dev.firn.internal.data.upsert.MirrorState;
 import dev.firn.internal.data.upsert.UpsertResolver;
 import dev.firn.internal.data.write.WriteResources;
 import dev.firn.internal.ingest.decode.Decoding;
@@ -40,6 +41,8 @@ import org.apache.kafka.common.record.TimestampType;
  * One table under the job's decoder, writer and resolver, without Flink. Apache Iceberg reads it.
  */
 final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
+  private record Commit(long snapshotId, List<Message> messages) {}
+
   final Path path;
 
   /** Why each bad record so far is one. */
@@ -53,6 +56,7 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
   private final WriteResources resources;
   private final Map<Integer, Long> offsets = new HashMap<>();
   private final List<Message> pending = new ArrayList<>();
+  private final List<Commit> commits = new ArrayList<>();
   private Decoding decoding;
   private TableDecoder decoder;
   private UpsertResolver resolver;
@@ -112,6 +116,7 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
       }
       decoder.settleHeld();
       publish(decoder.flush(Map.of()).stream().map(report -> report.files().result()).toList());
+      commits.add(new Commit(head(), List.copyOf(pending)));
     }
     pending.clear();
     return this;
@@ -122,6 +127,33 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
     close();
     decoding = Decodings.of(flags).forTable();
     return this;
+  }
+
+  /** Rolls back to an earlier commit, counted from 1, and sends the later messages again. */
+  ChangedTable replayAfter(int commit) throws IOException {
+    rollBackTo(commit, true);
+    List<Commit> removed = commits.subList(commit, commits.size());
+    pending.addAll(0, removed.stream().flatMap(one -> one.messages().stream()).toList());
+    removed.clear();
+    return this;
+  }
+
+  /** Rolls back, and does to the mirror's state what the job does when that is accepted. */
+  ChangedTable rollBackTo(int commit, boolean replays) throws IOException {
+    ApacheIceberg.load(path).manageSnapshots().rollbackTo(snapshotOf(commit)).commit();
+    CommitLoop.commit(
+        address.find().orElseThrow(), attempt -> MirrorState.acceptRollback(attempt, replays));
+    return restart();
+  }
+
+  long snapshotOf(int commit) {
+    return commits.get(commit - 1).snapshotId();
+  }
+
+  /** The next offsets are 0 again, as in a topic that has been created anew. */
+  ChangedTable recreateTopic() throws IOException {
+    offsets.clear();
+    return restart();
   }
 
   /** Without nulls, and without the columns that order the changes. */
@@ -163,6 +195,17 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
       resolver.close();
     }
     decoder = null;
+  }
+
+  private long head() throws IOException {
+    return address
+        .find()
+        .orElseThrow()
+        .metadata()
+        .history()
+        .head("main")
+        .orElseThrow()
+        .snapshotId();
   }
 
   private boolean start() throws IOException {

@@ -1,6 +1,6 @@
 package dev.firn.internal.ingest.write;
 
-/** Debezium's events from PostgreSQL, as JSON without schemas and with single quotes. */
+/** Debezium's events, mostly from PostgreSQL, as JSON without schemas and with single quotes. */
 final class Events {
   static final String UNCHANGED = "__debezium_unavailable_value";
   static final String NEW_KEY = "__debezium.newkey";
@@ -23,6 +23,12 @@ final class Events {
         "'connector':'postgresql','ts_ms':%d,'sequence':'[\\'%d\\',\\'%d\\']','table':'t','txId':%d,'lsn':%d"
             .formatted(1_000 * (commitBefore + 1), commitBefore, lsn, commitBefore + 1, lsn),
         row);
+  }
+
+  /** An event of MySQL in a numbered file of its log, made and sent at the second that it names. */
+  static String binlog(char op, int file, long second, String row) {
+    String source = "'connector':'mysql','ts_ms':%d000,'table':'t','file':'binlog.%06d','pos':%1$d";
+    return sentAt(1_000 * second, envelope(op, source.formatted(second, file), row));
   }
 
   static String envelope(char op, String source, String row) {

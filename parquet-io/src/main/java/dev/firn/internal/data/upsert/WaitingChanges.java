@@ -58,6 +58,11 @@ final class WaitingChanges {
     }
   }
 
+  /** Whether the last call to {@link #write} had any changes. */
+  boolean areLeft() {
+    return written != null;
+  }
+
   /** Ends an attempt. */
   void record(Attempt attempt, Snapshot snapshot) {
     TableMetadata table = attempt.result();
