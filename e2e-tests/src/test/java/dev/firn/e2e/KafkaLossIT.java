@@ -339,6 +339,32 @@ class KafkaLossIT {
   }
 
   @Test
+  void aRereadLeavesOnlyWhatKafkaHasDroppedInTheQuarantine() throws Exception {
+    Path bad = directory.resolve("bad");
+    String quarantine = "--quarantine=" + bad;
+    create("reread", Map.of());
+    send("reread", 0, 1);
+    once("reread", quarantine);
+    long kept = snapshotId("reread");
+    send(
+        LongStream.range(1, 3)
+            .mapToObj(
+                id ->
+                    new ProducerRecord<byte[], byte[]>(
+                        "reread", ("{\"id\": " + id + ", \"x\": 1}").getBytes(UTF_8)))
+            .toList());
+    once("reread", quarantine, "--no-evolution");
+    long removed = snapshotId("reread");
+    ApacheIceberg.load(directory.resolve("reread")).manageSnapshots().rollbackTo(kept).commit();
+    trim("reread", 2);
+
+    once("reread", quarantine, "--accept-replay=" + removed, "--accept-loss=" + removed);
+
+    assertIds("reread", 0, 1, 2, 3);
+    assertThat(ApacheIceberg.records(bad)).map(row -> row.get("kafka_offset")).containsExactly(1L);
+  }
+
+  @Test
   void aPatternFromTheLatestRecordsMissesNoTopicThatComesOrGoes() throws Exception {
     String[] flags = {"--topic-pattern=p-.*", "--start=latest"};
     create("p", Map.of());

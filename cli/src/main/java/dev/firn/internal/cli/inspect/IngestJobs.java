@@ -5,11 +5,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.FirnException;
 import dev.firn.internal.cli.output.Report;
 import dev.firn.internal.ingest.feed.Lag;
+import dev.firn.internal.ingest.ledger.IngestTables;
 import dev.firn.internal.ingest.ledger.JobRecord;
 import dev.firn.internal.ingest.ledger.LedgerLink;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
-import dev.firn.internal.ingest.replay.TableReplay;
 import dev.firn.internal.table.json.Json;
 import dev.firn.internal.table.load.TableAddress;
 import dev.firn.internal.table.metadata.TableMetadata;
@@ -64,7 +64,7 @@ public final class IngestJobs {
     QuarantineCounts counts = new QuarantineCounts(address, table);
     List<Job> jobs = new ArrayList<>();
     for (JobRecord record : JobRecord.list(table)) {
-      if (!record.name().equals(TableReplay.JOB)
+      if (!record.name().equals(IngestTables.REPLAY_JOB)
           || !record.positions().keySet().stream().allMatch(Log::isFile)) {
         jobs.add(find(table, record, counts));
       }

@@ -99,8 +99,7 @@ public final class Ingest {
             sink.commit().retryPolicy(),
             quarantine == null ? null : Quarantine.openOrCreate(quarantine));
     StartupCheck startup =
-        new StartupCheck(
-            tables, flags.acceptedLoss, flags.acceptedReplay, flags.acceptedSkip, progress);
+        flags.startupCheck(tables, decoding, many == null ? null : many.template(), progress);
     if (many == null) {
       startup.prepare(feed);
     } else {

@@ -5,8 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.firn.FirnException;
 import dev.firn.internal.flink.options.TableFlags;
 import dev.firn.internal.ingest.decode.Decoding;
+import dev.firn.internal.ingest.feed.PastRecords;
 import dev.firn.internal.ingest.infer.Hints;
+import dev.firn.internal.ingest.ledger.IngestTables;
+import dev.firn.internal.ingest.ledger.StartupCheck;
 import dev.firn.internal.ingest.naming.TableTemplate;
+import dev.firn.internal.ingest.replay.RollbackRepair;
 import dev.firn.internal.ingest.write.ManyTables;
 import dev.firn.internal.ingest.write.TableDefinition;
 import dev.firn.internal.sink.plan.DynamicPlan;
@@ -22,6 +26,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -146,7 +151,7 @@ public final class IngestFlags {
       names = "--accept-loss",
       paramLabel = "SNAPSHOT",
       description =
-          "Continue although Kafka has lost records. The error message gives the snapshot id. See docs/how-to/ingest-kafka.md#recover-from-lost-offsets-or-a-rollback.")
+          "Continue although Kafka or a rollback has lost records. The error message gives the snapshot id. See docs/how-to/ingest-kafka.md#recover-from-lost-offsets-or-a-rollback.")
   @Nullable Long acceptedLoss;
 
   @Option(
@@ -166,6 +171,24 @@ public final class IngestFlags {
   /**
    * A retry has a name of its own, so that it can run beside the job whose bad records it loads.
    */
+  StartupCheck startupCheck(
+      IngestTables tables,
+      Decoding decoding,
+      @Nullable TableTemplate template,
+      Consumer<String> progress) {
+    RollbackRepair.Source source =
+        (from, to, visitor) ->
+            new PastRecords(feed.kafkaProperties(), tables.address().storageOptions())
+                .scan(from, to, visitor);
+    return new StartupCheck(
+        tables,
+        acceptedLoss,
+        acceptedReplay,
+        acceptedSkip,
+        new RollbackRepair(source, decoding, template, progress),
+        progress);
+  }
+
   String name() {
     return requireNonNullElse(name, feed.retry == null ? "default" : "retry");
   }

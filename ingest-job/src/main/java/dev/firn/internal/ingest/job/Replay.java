@@ -11,13 +11,13 @@ import dev.firn.internal.ingest.ledger.IngestTables;
 import dev.firn.internal.ingest.ledger.JobRecord;
 import dev.firn.internal.ingest.ledger.Quarantine;
 import dev.firn.internal.ingest.ledger.ResumePoint;
-import dev.firn.internal.ingest.ledger.StartupCheck;
 import dev.firn.internal.ingest.ledger.TableRegistry;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.naming.RoutingKey;
 import dev.firn.internal.ingest.naming.TableTemplate;
 import dev.firn.internal.ingest.replay.BadRows;
 import dev.firn.internal.ingest.replay.ReplayResult;
+import dev.firn.internal.ingest.replay.RollbackRepair;
 import dev.firn.internal.ingest.replay.SourceRecords;
 import dev.firn.internal.ingest.replay.TableAssignment;
 import dev.firn.internal.ingest.replay.TableReplay;
@@ -33,6 +33,7 @@ import dev.firn.internal.table.load.TableAddress;
 import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -105,6 +106,7 @@ public final class Replay {
             !flags.noEvolution,
             null,
             many);
+    plan.tables().refuseEarlyBadRecords(ledger, quarantine.refresh());
     String nameless = template.withPlaceholders().toString();
     long passedOver =
         new TableAssignment(quarantine, nameless, new TableFinder(plan)::tablesOf)
@@ -125,13 +127,26 @@ public final class Replay {
             .sum();
     ReplayResult total = new ReplayResult(passedOver, 0, stillNameless);
     for (Map.Entry<String, TableAddress> member : members.entrySet()) {
-      if (waiting.containsKey(member.getKey()) || unfinished.contains(member.getKey())) {
+      if (waiting.containsKey(member.getKey())
+          || unfinished.contains(member.getKey())
+          || needsRepair(plan.tables(), member.getValue())) {
         ReplayResult outcome = into(member.getValue(), template, ledger.refresh());
         progress.accept(member.getKey() + ": " + outcome);
         total = total.plus(outcome);
       }
     }
     return total;
+  }
+
+  /** The records of a replay that was rolled back are not yet among those that wait. */
+  private boolean needsRepair(IngestTables job, TableAddress address) throws IOException {
+    Optional<Table> table = address.find();
+    if (table.isEmpty()) {
+      return false;
+    }
+    TableMetadata metadata = table.get().metadata();
+    return RollbackRepair.isNeeded(
+        job.forTable(address, metadata.uuid()).forReplay(), metadata, quarantine.metadata());
   }
 
   private ReplayResult into(
@@ -158,9 +173,9 @@ public final class Replay {
     }
     Map<String, String> options = flags.sinkOptions(decoding);
     IngestTables tables =
-        tables(TableReplay.JOB, address, sinkPlan(options, address, table.metadata()));
-    new StartupCheck(tables, flags.acceptedLoss, flags.acceptedReplay, flags.acceptedSkip, progress)
-        .prepare((recorded, followed) -> new ResumePoint(Map.of(), Map.of()));
+        tables(IngestTables.REPLAY_JOB, address, sinkPlan(options, address, table.metadata()));
+    TableReplay.refuseRollback(table, flags.feed::includes);
+    flags.startupCheck(tables, decoding, template, progress).prepare(ResumePoint.NO_FEED);
     TableReplay.Runner runner =
         feed -> {
           StreamExecutionEnvironment env = environments.get();

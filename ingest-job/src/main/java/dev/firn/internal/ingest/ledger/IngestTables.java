@@ -9,8 +9,10 @@ import dev.firn.internal.table.load.TableAddress;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.BatchId;
 import dev.firn.internal.table.progress.Rollbacks;
 import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SinkProgress;
 import dev.firn.internal.table.retry.Backoff;
 import dev.firn.internal.table.retry.RetryPolicy;
 import java.io.IOException;
@@ -32,6 +34,9 @@ public record IngestTables(
     RetryPolicy retries,
     @Nullable Quarantine quarantine)
     implements Serializable {
+  /** The name under which a table records how far replays have come. */
+  public static final String REPLAY_JOB = "replay";
+
   public SinkId sink() {
     return sink(job);
   }
@@ -57,11 +62,24 @@ public record IngestTables(
     return new IngestTables(job, table, tableUuid, retries, quarantine);
   }
 
+  public IngestTables forReplay() {
+    return new IngestTables(REPLAY_JOB, address, uuid, retries, quarantine);
+  }
+
+  /** Whether the table has only replays under this name, which a user may give a job too. */
+  public boolean isReplay(TableMetadata main) {
+    return Offsets.read(main, job).filter(this::isReplay).isPresent();
+  }
+
+  private boolean isReplay(Offsets offsets) {
+    return job.equals(REPLAY_JOB) && offsets.positions().keySet().stream().allMatch(Log::isReplay);
+  }
+
   public Table open() throws IOException {
     return open(address, uuid);
   }
 
-  Table open(Quarantine table) throws IOException {
+  public Table open(Quarantine table) throws IOException {
     return open(table.address(), table.uuid());
   }
 
@@ -108,7 +126,21 @@ public record IngestTables(
                     main.storageForCommits(), main.metadata(), offsets.stamp(), SnapshotRef.MAIN));
   }
 
+  /** Whether a rollback has removed this job's last commit. */
+  public boolean isRolledBack(Table main) throws IOException {
+    Optional<Offsets> offsets = Offsets.read(main.metadata(), job);
+    return offsets.isPresent() && isRolledBack(main, offsets.get());
+  }
+
+  /** Whether a rollback has removed the last commit of a replay. */
+  public boolean hasLostReplay(Table main) throws IOException {
+    return forReplay().isReplay(main.metadata()) && forReplay().isRolledBack(main);
+  }
+
   Refusal rolledBack(Offsets offsets) {
+    if (isReplay(offsets)) {
+      return new Refusal(address + " has been rolled back during this replay. Run it again");
+    }
     long snapshotId = offsets.stamp().snapshotId();
     return new Refusal(
         "Refusing to write to "
@@ -134,10 +166,24 @@ public record IngestTables(
                 () -> newest.get().isPending(main.storageForCommits()));
   }
 
+  /** Refuses a replay while a recovery has left the quarantine ahead of this ledger's tables. */
+  public void refuseEarlyBadRecords(Table ledger, TableMetadata badRecords) throws IOException {
+    Optional<BatchId> received =
+        SinkProgress.read(badRecords, sinkOfQuarantine()).map(SinkProgress::batch);
+    if (received.equals(
+            PendingTables.Pointer.read(ledger.metadata()).map(PendingTables.Pointer::id))
+        && hasPendingTables(ledger)) {
+      throw new Refusal(
+          "Refusing to replay, since the tables of "
+              + address
+              + " lack older changes than some bad records. Start the job, which commits them, and replay then");
+    }
+  }
+
   /**
    * Gives the quarantine the files that the main table, as last loaded, lists as pending for it.
    */
-  void settle(Table main) throws IOException {
+  public void settle(Table main) throws IOException {
     PendingQuarantine pending = PendingQuarantine.read(main.metadata(), job).orElse(null);
     if (pending == null) {
       return;

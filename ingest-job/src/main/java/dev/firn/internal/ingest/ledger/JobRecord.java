@@ -7,10 +7,12 @@ import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.progress.Rollbacks;
 import dev.firn.internal.table.progress.SinkId;
+import dev.firn.internal.table.progress.SnapshotStamp;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +64,21 @@ public record JobRecord(
   /** The topics and files whose records a snapshot has brought. */
   public static Set<String> topicsOf(Snapshot snapshot) {
     return Offsets.ends(snapshot).keySet().stream().map(Log::topic).collect(Collectors.toSet());
+  }
+
+  /** The first offsets of the records that a snapshot has brought. */
+  public static Map<Log, Long> startsOf(Snapshot snapshot) {
+    return Offsets.starts(snapshot);
+  }
+
+  /** The first offsets after the records that a snapshot has brought. */
+  public static Map<Log, Long> endsOf(Snapshot snapshot) {
+    return Offsets.ends(snapshot);
+  }
+
+  /** The snapshot at which a job's offsets stand. */
+  public static Optional<SnapshotStamp> stampOf(TableMetadata table, String job) {
+    return Offsets.read(table, job).map(Offsets::stamp);
   }
 
   private static JobRecord read(TableMetadata table, String job) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Compares each of a job's many tables with its ledger before the job is submitted, and refuses
@@ -29,7 +30,29 @@ public record ManyTablesCheck(StartupCheck flags, TableTemplate template) {
         Offsets.read(ledger.metadata(), tables.job())
             .map(now -> now.stamp().snapshotId())
             .orElse(null);
-    new StartupCheck(tables, flags.acceptedLoss(), null, skip, flags.progress()).prepare(feed);
+    new StartupCheck(
+            tables, flags.acceptedLoss(), null, skip, request -> Optional.empty(), flags.progress())
+        .prepare(feed);
+    repairQuarantine(ledger);
+  }
+
+  /**
+   * A table that agrees with the ledger may still have lost a replay, or an unfinished recovery.
+   */
+  private void repairQuarantine(Table ledger) throws IOException {
+    Quarantine quarantine = flags.tables().quarantine();
+    if (quarantine == null) {
+      return;
+    }
+    Set<String> changed = QuarantineRepair.tablesIn(flags.tables().open(quarantine).metadata());
+    for (TableRegistry.Member member : TableRegistry.of(ledger.metadata()).members()) {
+      String uuid = member.uuid();
+      if (uuid != null && changed.contains(uuid)) {
+        flags
+            .forTables(flags.tables().forTable(template.address(member.name()), uuid).forReplay())
+            .prepare(ResumePoint.NO_FEED);
+      }
+    }
   }
 
   private void compare(Table ledger, Offsets offsets, ResumePoint.Finder feed) throws IOException {
@@ -82,14 +105,17 @@ public record ManyTablesCheck(StartupCheck flags, TableTemplate template) {
     List<TableReset> resets =
         mismatches.stream().map(mismatch -> new TableReset(flags, mismatch, replays)).toList();
     // This comes first, since it may refuse.
-    Reread reread = rereadFor(replays ? resets : List.of(), ledger, offsets, feed);
+    Reread reread = rereadFor(resets, ledger, offsets, feed);
+    long id = offsets.stamp().snapshotId();
+    // The repair of the quarantine must see the bad records of a pending batch too.
+    flags.settle(ledger, Objects.equals(flags.acceptedLoss(), id));
     // No batch has a negative number, so no commit of an earlier run follows this link.
     LedgerLink link =
         LedgerLink.to(
             flags.tables(), ledger.metadata(), -ledger.metadata().history().nextSequenceNumber());
     List<TableRegistry.Member> members = new ArrayList<>();
     for (TableReset reset : resets) {
-      members.add(reset.commit(link));
+      members.add(reset.commit(link, reread, id));
       flags
           .progress()
           .accept((replays ? "Reading again: " : "Going on: ") + reset.mismatch().describe());
@@ -100,6 +126,7 @@ public record ManyTablesCheck(StartupCheck flags, TableTemplate template) {
         reread.rewind(offsets.positions()),
         offsets.pattern(),
         List.of(),
+        Optional.empty(),
         attempt -> {
           attempt.add(TableRegistry.toUpdate(members));
           reread.store(attempt);
@@ -111,11 +138,7 @@ public record ManyTablesCheck(StartupCheck flags, TableTemplate template) {
       throws IOException {
     Reread reread = Reread.of(ledger.metadata(), flags.tables().job());
     for (TableReset reset : resets) {
-      reread =
-          reread.plus(
-              reset.mismatch().member().name(),
-              reset.missingOffsets(offsets.positions(), feed, template),
-              offsets.positions());
+      reread = reset.applyTo(reread, offsets.positions(), feed, template);
     }
     return reread;
   }

@@ -1,5 +1,7 @@
 package dev.firn.internal.ingest.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -75,6 +77,34 @@ public record Reread(Map<Log, Position> until, Map<String, Map<Log, Long>> start
     return end == null
         ? from
         : Math.max(from, starts.getOrDefault(table, Map.of()).getOrDefault(log, end.offset()));
+  }
+
+  /** Without what a table has up to these positions, as after its rollback has been undone. */
+  Reread minus(String table, Map<Log, Position> kept) {
+    Map<Log, Long> own = new HashMap<>(starts.getOrDefault(table, Map.of()));
+    kept.forEach(
+        (log, has) -> {
+          Position end = until.get(log);
+          if (end != null && isSameLog(log, has, end)) {
+            own.computeIfPresent(log, (same, start) -> Math.max(start, has.offset()));
+          }
+        });
+    Map<String, Map<Log, Long>> all = new HashMap<>(starts);
+    all.put(table, own);
+    return new Reread(until, all);
+  }
+
+  /** What is read again for a table. */
+  Map<Log, QuarantineRepair.Range> ranges(String table) {
+    Map<Log, QuarantineRepair.Range> ranges = new HashMap<>();
+    starts
+        .getOrDefault(table, Map.of())
+        .forEach(
+            (log, start) ->
+                ranges.put(
+                    log,
+                    new QuarantineRepair.Range(start, requireNonNull(until.get(log)).offset())));
+    return ranges;
   }
 
   /** With a table that lacks these offsets too, where the job now stands at these positions. */

@@ -22,6 +22,9 @@ public record ResumePoint(
     Map<Log, String> losses,
     Set<Log> deleted,
     @Nullable String pattern) {
+  /** For a replay, which has no logs to go on with. */
+  public static final Finder NO_FEED = (recorded, followed) -> new ResumePoint(Map.of(), Map.of());
+
   private static final int MAX_NAMED = 3;
 
   public ResumePoint(Map<Log, Position> starts, Map<Log, String> losses) {

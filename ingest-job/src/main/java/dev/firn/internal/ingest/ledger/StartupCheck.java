@@ -5,10 +5,13 @@ import dev.firn.internal.data.upsert.MirrorState;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
+import dev.firn.internal.ingest.naming.RoutingKey;
+import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.commit.CommitLoop;
 import dev.firn.internal.table.commit.FileChanges;
 import dev.firn.internal.table.commit.Operation;
 import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.progress.BatchId;
 import dev.firn.internal.table.progress.Rollbacks;
@@ -35,6 +38,7 @@ public record StartupCheck(
     @Nullable Long acceptedLoss,
     @Nullable Long acceptedReplay,
     @Nullable Long acceptedSkip,
+    QuarantineRepair quarantineRepair,
     Consumer<String> progress) {
   /** The summary key for what an accepted loss has passed over. */
   static final String LOST = "firn.ingest.lost";
@@ -51,7 +55,8 @@ public record StartupCheck(
     Map<Log, Position> recorded = Offsets.positionsOf(offsets);
     Map<Log, Position> positions = new HashMap<>(recorded);
     Map<Log, String> losses = new HashMap<>();
-    boolean isRolledBack = offsets.isPresent() && tables.isRolledBack(main, offsets.get());
+    // A replay has nothing to rewind, since the repair puts its records back in the quarantine.
+    boolean isRolledBack = !tables.isReplay(main.metadata()) && tables.isRolledBack(main);
     if (isRolledBack) {
       positions.putAll(afterRollback(main, offsets.orElseThrow()));
       keepBeforeCuts(feed.from(recorded, Offsets.patternOf(offsets)), positions, losses);
@@ -79,21 +84,57 @@ public record StartupCheck(
         .forEach(topic -> progress.accept("Forgetting the deleted topic " + topic));
     positions.keySet().removeAll(resumption.deleted());
     positions.putAll(resumption.starts());
-    if (isRolledBack
+    Map<Log, QuarantineRepair.Range> ranges = new HashMap<>();
+    positions.forEach(
+        (log, at) -> {
+          long end = isRolledBack ? recorded.getOrDefault(log, at).offset() : at.offset();
+          ranges.put(log, new QuarantineRepair.Range(at.offset(), end));
+        });
+    long id =
+        offsets
+            .map(found -> found.stamp().snapshotId())
+            .or(() -> main.metadata().history().current().map(Snapshot::snapshotId))
+            .orElse(0L);
+    Optional<QuarantineRepair.Result> repair = repair(main, null, ranges, id);
+    boolean hasLostCommits = isRolledBack || (repair.isPresent() && tables.hasLostReplay(main));
+    if (hasLostCommits
+        || repair.isPresent()
         || !positions.equals(recorded)
         || !Objects.equals(resumption.pattern(), Offsets.patternOf(offsets))) {
+      boolean replays =
+          isRolledBack ? names(acceptedReplay, offsets.orElseThrow()) : acceptedSkip == null;
       move(
           main,
           offsets,
           positions,
           resumption.pattern(),
           losses.values(),
+          repair,
           attempt -> {
-            if (isRolledBack) {
-              MirrorState.acceptRollback(attempt, names(acceptedReplay, offsets.orElseThrow()));
+            if (hasLostCommits) {
+              MirrorState.acceptRollback(attempt, replays);
             }
           });
     }
+  }
+
+  /** The same flags, for one of a job's many tables. */
+  StartupCheck forTables(IngestTables other) {
+    return new StartupCheck(
+        other, acceptedLoss, acceptedReplay, acceptedSkip, quarantineRepair, progress);
+  }
+
+  /** Comes before the {@link #move} that confirms it. */
+  Optional<QuarantineRepair.Result> repair(
+      @Nullable Table table,
+      @Nullable RoutingKey routingKey,
+      Map<Log, QuarantineRepair.Range> ranges,
+      long consentId)
+      throws IOException {
+    boolean mayLose =
+        Objects.equals(acceptedLoss, consentId) || Objects.equals(acceptedSkip, consentId);
+    return quarantineRepair.run(
+        new QuarantineRepair.Request(tables, table, routingKey, ranges, consentId, mayLose));
   }
 
   private static boolean names(@Nullable Long consent, Offsets offsets) {
@@ -149,7 +190,7 @@ public record StartupCheck(
             });
   }
 
-  private void settle(Table main, boolean mayLose) throws IOException {
+  void settle(Table main, boolean mayLose) throws IOException {
     try {
       tables.settle(main);
     } catch (Refusal e) {
@@ -178,11 +219,17 @@ public record StartupCheck(
       Map<Log, Position> positions,
       @Nullable String pattern,
       Collection<String> losses,
+      Optional<QuarantineRepair.Result> repair,
       Operation alongside)
       throws IOException {
     String run = UUID.randomUUID().toString();
     Map<String, String> summary = LedgerEntry.NONE.summary();
     summary.put("firn.sink-id", tables.sink().name());
+    repair.ifPresent(done -> summary.put(QuarantineRepair.SUMMARY_KEY, done.id()));
+    Optional<Offsets> ofReplay =
+        repair.isPresent() && !tables.isReplay(main.metadata()) && tables.hasLostReplay(main)
+            ? Offsets.read(main.metadata(), IngestTables.REPLAY_JOB)
+            : Optional.empty();
     if (!losses.isEmpty()) {
       summary.put(LOST, ResumePoint.describe(losses));
     }
@@ -198,6 +245,7 @@ public record StartupCheck(
                     + main
                     + ". Stop it, or give this one another --name");
           }
+          repair.ifPresent(done -> done.requireNewest(attempt.base()));
           Rollbacks.recordSinceLastSink(attempt, SnapshotRef.MAIN);
           alongside.prepare(attempt);
           Map<String, String> all = new HashMap<>(summary);
@@ -205,14 +253,23 @@ public record StartupCheck(
           SnapshotStamp stamp =
               SnapshotStamp.of(
                   attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), all));
-          attempt.add(new Offsets(stamp, run, positions, pattern).toUpdate(tables.job()));
-          attempt.add(
-              new SinkProgress(
-                      new BatchId(run, 0),
-                      stamp,
-                      SinkProgress.watermark(attempt.base(), tables.sink()).orElse(null),
-                      List.of())
-                  .toUpdate(tables.sink()));
+          record(attempt, tables, new Offsets(stamp, run, positions, pattern));
+          // The repair has dealt with the replay's part of the rollback too.
+          ofReplay.ifPresent(
+              old ->
+                  record(
+                      attempt, tables.forReplay(), new Offsets(stamp, run, old.positions(), null)));
         });
+  }
+
+  private static void record(Attempt attempt, IngestTables job, Offsets offsets) {
+    attempt.add(offsets.toUpdate(job.job()));
+    attempt.add(
+        new SinkProgress(
+                new BatchId(offsets.run(), 0),
+                offsets.stamp(),
+                SinkProgress.watermark(attempt.base(), job.sink()).orElse(null),
+                List.of())
+            .toUpdate(job.sink()));
   }
 }

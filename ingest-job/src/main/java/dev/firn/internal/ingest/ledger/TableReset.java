@@ -22,10 +22,27 @@ import java.util.Optional;
  * @param replays whether the missing records are to be read again
  */
 record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
-  /** The first offset that the table lacks, of each log that may have records for it. */
-  Map<Log, Long> missingOffsets(
-      Map<Log, Position> job, ResumePoint.Finder feed, TableTemplate template) throws IOException {
+  /** Takes what the table has out of a reread, and adds what it is to read again. */
+  Reread applyTo(
+      Reread reread, Map<Log, Position> job, ResumePoint.Finder feed, TableTemplate template)
+      throws IOException {
     Map<Log, Position> kept = keptOffsets();
+    Map<Log, Long> missing =
+        replays
+            ? missingOffsets(kept, job, feed, template)
+            : overlapsPending(kept) ? pendingOffsets(kept) : Map.of();
+    Optional.ofNullable(mismatch.table()).ifPresent(Table::release);
+    String name = mismatch.member().name();
+    return reread.minus(name, kept).plus(name, missing, job);
+  }
+
+  /** The first offset that the table lacks, of each log that may have records for it. */
+  private Map<Log, Long> missingOffsets(
+      Map<Log, Position> kept,
+      Map<Log, Position> job,
+      ResumePoint.Finder feed,
+      TableTemplate template)
+      throws IOException {
     Map<Log, Long> missing = new HashMap<>();
     Table table = mismatch.table();
     if (table == null || mismatch.kind() == TableMismatch.Kind.BEHIND) {
@@ -42,10 +59,7 @@ record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
           });
       return missing;
     }
-    PendingTables.Part pending = mismatch.pending();
-    if (pending != null) {
-      pending.entry().spans().forEach((log, span) -> missing.put(log, span.from()));
-    }
+    missing.putAll(pendingOffsets(kept));
     Offsets.positionsOf(Offsets.read(table.metadata(), flags.tables().job()))
         .forEach(
             (log, had) -> {
@@ -55,8 +69,34 @@ record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
                 missing.put(log, own.offset());
               }
             });
-    table.release();
     return missing;
+  }
+
+  /** The first offsets of the table's pending part that it does not have. */
+  private Map<Log, Long> pendingOffsets(Map<Log, Position> kept) {
+    Map<Log, Long> starts = new HashMap<>();
+    pendingSpans()
+        .forEach(
+            (log, span) -> {
+              Position own = kept.get(log);
+              boolean isSameLog = own != null && Reread.isSameLog(log, own, span.to());
+              starts.put(
+                  log,
+                  isSameLog ? Math.max(span.from(), requireNonNull(own).offset()) : span.from());
+            });
+    return starts;
+  }
+
+  /** Undoing a rollback can bring back rows that the pending part has too. */
+  private boolean overlapsPending(Map<Log, Position> kept) {
+    Map<Log, Long> starts = pendingOffsets(kept);
+    return pendingSpans().entrySet().stream()
+        .anyMatch(span -> starts.getOrDefault(span.getKey(), 0L) > span.getValue().from());
+  }
+
+  private Map<Log, OffsetRange> pendingSpans() {
+    PendingTables.Part pending = mismatch.pending();
+    return pending == null ? Map.of() : pending.entry().spans();
   }
 
   /**
@@ -64,10 +104,12 @@ record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
    * must then record. If the ledger's commit fails, the two still differ, and the next start asks
    * again.
    */
-  TableRegistry.Member commit(LedgerLink link) throws IOException {
+  TableRegistry.Member commit(LedgerLink link, Reread reread, long consentId) throws IOException {
     TableRegistry.Member member = mismatch.member();
     Table table = mismatch.table();
+    StartupCheck own = flags.forTables(ownTables());
     if (table == null) {
+      own.repair(null, member.routingKey(), reread.ranges(member.name()), consentId);
       return member.at(null, 0);
     }
     String job = flags.tables().job();
@@ -79,23 +121,28 @@ record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
           "The ingest job '" + job + "' is still writing to " + table + ". Stop it first");
     }
     boolean staysPending =
-        pending != null && !replays && MemberTables.lostFile(table, pending).isEmpty();
+        pending != null
+            && !replays
+            && !overlapsPending(positions)
+            && MemberTables.lostFile(table, pending).isEmpty();
     LedgerLink next = staysPending ? link.at(requireNonNull(pending).previous()) : link;
     Optional<Offsets> offsets = Offsets.read(table.metadata(), job);
     boolean isRolledBack = offsets.isPresent() && ownTables().isRolledBack(table, offsets.get());
-    new StartupCheck(ownTables(), null, null, null, flags.progress())
-        .move(
-            table,
-            offsets,
-            positions,
-            null,
-            List.of(),
-            attempt -> {
-              attempt.add(next.toUpdate(job));
-              if (isRolledBack) {
-                MirrorState.acceptRollback(attempt, replays);
-              }
-            });
+    Optional<QuarantineRepair.Result> repair =
+        own.repair(table, member.routingKey(), reread.ranges(member.name()), consentId);
+    own.move(
+        table,
+        offsets,
+        positions,
+        null,
+        List.of(),
+        repair,
+        attempt -> {
+          attempt.add(next.toUpdate(job));
+          if (isRolledBack) {
+            MirrorState.acceptRollback(attempt, replays);
+          }
+        });
     table.release();
     return staysPending ? member : member.at(member.uuid(), link.batch());
   }

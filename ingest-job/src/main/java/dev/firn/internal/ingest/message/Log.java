@@ -7,6 +7,7 @@ import java.util.Comparator;
 
 /** A partition of a topic. A file counts as a topic that is named by its location. */
 public record Log(String topic, int partition) implements Comparable<Log> {
+  private static final String REPLAY_PREFIX = "replay/";
   private static final Comparator<Log> ORDER =
       Comparator.comparing(Log::topic).thenComparingInt(Log::partition);
 
@@ -18,6 +19,15 @@ public record Log(String topic, int partition) implements Comparable<Log> {
   /** A file that is one array, whose offsets are the numbers of its elements. */
   public static Log ofArray(String location) {
     return new Log(location, 1);
+  }
+
+  /** The records that a replay has claimed, numbered from zero. */
+  public static Log ofReplay(String claimId) {
+    return ofLines(REPLAY_PREFIX + claimId);
+  }
+
+  public boolean isReplay() {
+    return topic.startsWith(REPLAY_PREFIX);
   }
 
   /** A file's location has a slash, which no topic's name can have. */

@@ -34,8 +34,8 @@ public record BadRow(Map<String, @Nullable Object> values, StructType columns) {
         raw.length == 0
             && headers.removeIf(header -> header.key().equals(Quarantine.TOMBSTONE_HEADER));
     return Message.retried(
-            new Log((String) get(TOPIC), ((Number) get("kafka_partition")).intValue()),
-            (Long) get("kafka_offset"),
+            log(),
+            offset(),
             millis("kafka_timestamp"),
             bytes(values.get("kafka_key")),
             isTombstone ? null : raw,
@@ -43,9 +43,17 @@ public record BadRow(Map<String, @Nullable Object> values, StructType columns) {
         .with(new Replayed(millis("quarantined_at"), null, null));
   }
 
+  Log log() {
+    return new Log((String) get(TOPIC), ((Number) get("kafka_partition")).intValue());
+  }
+
+  long offset() {
+    return (Long) get("kafka_offset");
+  }
+
   /**
-   * The same for all rows of one record. A job that reads offsets again after a rollback sets their
-   * bad records aside again.
+   * The same for all rows of one record. A job sets a record aside twice if its table is replaced
+   * by an old copy.
    */
   UUID recordId() {
     return digest(TOPIC, "kafka_partition", "kafka_offset", "kafka_timestamp", "raw");

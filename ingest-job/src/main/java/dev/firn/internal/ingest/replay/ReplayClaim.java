@@ -12,8 +12,11 @@ import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.progress.SnapshotStamp;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,27 +30,33 @@ import java.util.stream.Collectors;
  * from some topics. A tag keeps that snapshot, so the rows are a log whose offsets hold for anyone
  * who goes on with it. A table has one claim at most, and every replay first finishes that one.
  *
- * @param key the name of the tag, and of the property that holds the rest
  * @param id tells this claim from later ones
  */
-record ReplayClaim(String key, String id, long snapshotId, String target, Set<String> topics) {
+record ReplayClaim(String tableUuid, String id, long snapshotId, String target, Set<String> topics)
+    implements Serializable {
   private static final String PREFIX = "firn.ingest.replay.";
-  private static final String LOG_PREFIX = "replay/";
 
   static Optional<ReplayClaim> read(TableMetadata quarantine, String tableUuid) {
-    String key = PREFIX + tableUuid;
     return quarantine
         .properties()
-        .get(key)
-        .map(Json::parse)
-        .map(
-            node ->
-                new ReplayClaim(
-                    key,
-                    Json.text(node, "id"),
-                    Json.longValue(node, "snapshot-id"),
-                    Json.text(node, "target"),
-                    Set.copyOf(Json.list(node, "topics", JsonNode::asText))));
+        .get(PREFIX + tableUuid)
+        .map(text -> fromJson(tableUuid, Json.parse(text)));
+  }
+
+  static ReplayClaim fromJson(String tableUuid, JsonNode node) {
+    return new ReplayClaim(
+        tableUuid,
+        Json.text(node, "id"),
+        Json.longValue(node, "snapshot-id"),
+        Json.text(node, "target"),
+        Set.copyOf(Json.list(node, "topics", JsonNode::asText)));
+  }
+
+  ObjectNode toJson() {
+    ObjectNode node =
+        Json.object().put("id", id).put("snapshot-id", snapshotId).put("target", target);
+    new TreeSet<>(topics).forEach(node.putArray("topics")::add);
+    return node;
   }
 
   /** The tables whose replay is under way, or was interrupted. */
@@ -66,13 +75,10 @@ record ReplayClaim(String key, String id, long snapshotId, String target, Set<St
             quarantine,
             attempt -> {
               if (read(attempt.base(), tableUuid).isEmpty()) {
-                long head = attempt.base().history().current().orElseThrow().snapshotId();
+                long head = RowRemoval.keepRowsInHistory(attempt).snapshotId();
                 ObjectNode node =
-                    Json.object()
-                        .put("id", UUID.randomUUID().toString())
-                        .put("snapshot-id", head)
-                        .put("target", target);
-                new TreeSet<>(topics).forEach(node.putArray("topics")::add);
+                    new ReplayClaim(tableUuid, UUID.randomUUID().toString(), head, target, topics)
+                        .toJson();
                 attempt.requireUnmoved(SnapshotRef.MAIN);
                 attempt.requireUnmoved(key);
                 attempt.add(
@@ -85,12 +91,11 @@ record ReplayClaim(String key, String id, long snapshotId, String target, Set<St
   }
 
   static boolean isOfReplay(Snapshot snapshot) {
-    return JobRecord.topicsOf(snapshot).stream().anyMatch(name -> name.startsWith(LOG_PREFIX));
+    return JobRecord.endsOf(snapshot).keySet().stream().anyMatch(Log::isReplay);
   }
 
-  /** Its offsets are the numbers of the records, from zero. */
   Log log() {
-    return Log.ofLines(LOG_PREFIX + id);
+    return Log.ofReplay(id);
   }
 
   BadRows rows(Table quarantine) throws IOException {
@@ -101,7 +106,7 @@ record ReplayClaim(String key, String id, long snapshotId, String target, Set<St
           ("An unfinished replay into %s needs the snapshot %d of %s, whose tag %s has been"
                   + " dropped. In the quarantine, delete the rows that the table has already"
                   + " received, and then remove the property with the tag's name")
-              .formatted(target, snapshotId, quarantine, key));
+              .formatted(target, snapshotId, quarantine, key()));
     }
     return BadRows.of(quarantine.storage(), metadata, snapshot, target);
   }
@@ -110,17 +115,26 @@ record ReplayClaim(String key, String id, long snapshotId, String target, Set<St
     return topics.contains(row.values().get(BadRow.TOPIC));
   }
 
+  boolean isIn(TableMetadata quarantine) {
+    return read(quarantine, tableUuid).equals(Optional.of(this));
+  }
+
   /**
-   * Deletes the claimed rows, wherever compaction has put them, and ends the claim. A record that
-   * is still bad has another row by now, and so keeps one.
+   * Deletes the rows of the first records, wherever compaction has put them, and ends the claim. A
+   * record that is still bad has another row by now, and so keeps one.
    *
-   * @param claimed how many rows have each {@link BadRow#rowId}
+   * @param stamp a snapshot of the table that has those records
    */
-  void release(Table quarantine, Map<UUID, Integer> claimed) throws IOException {
+  void release(Table quarantine, long records, SnapshotStamp stamp) throws IOException {
+    if (!isIn(quarantine.refresh())) {
+      return;
+    }
+    String key = key();
+    Map<UUID, Integer> claimed = countRows(quarantine, records);
     CommitLoop.commit(
         quarantine,
         attempt -> {
-          if (!read(attempt.base(), key.substring(PREFIX.length())).equals(Optional.of(this))) {
+          if (!isIn(attempt.base())) {
             return;
           }
           Map<UUID, Integer> left = new HashMap<>(claimed);
@@ -133,12 +147,34 @@ record ReplayClaim(String key, String id, long snapshotId, String target, Set<St
               }
             }
           }
-          removal.finish(List.of());
+          removal.finish(List.of(), new QuarantineChange.Release(this, records, stamp).summary());
           attempt.requireUnmoved(key);
           if (attempt.base().history().refs().containsKey(key)) {
             attempt.add(new Update.RemoveRef(key));
           }
           attempt.removeProperties(Set.of(key));
         });
+  }
+
+  /** How many rows of the first records have each {@link BadRow#rowId}. */
+  private Map<UUID, Integer> countRows(Table quarantine, long records) throws IOException {
+    Map<UUID, Integer> counts = new HashMap<>();
+    Set<UUID> first = new HashSet<>();
+    try (BadRows rows = rows(quarantine)) {
+      for (BadRow row = rows.next(); row != null; row = rows.next()) {
+        if (covers(row) && first.size() < records) {
+          first.add(row.recordId());
+        }
+        if (first.contains(row.recordId())) {
+          counts.merge(row.rowId(), 1, Integer::sum);
+        }
+      }
+    }
+    return counts;
+  }
+
+  /** The name of the tag, and of the property that holds the rest. */
+  private String key() {
+    return PREFIX + tableUuid;
   }
 }

@@ -6,7 +6,9 @@ import dev.firn.internal.data.delete.LiveFile;
 import dev.firn.internal.data.delete.LiveFiles;
 import dev.firn.internal.data.delete.Positions;
 import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.commit.FileChanges;
 import dev.firn.internal.table.manifest.DataFile;
+import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -31,6 +33,14 @@ final class RowRemoval {
     files.follow(attempt, attempt.storage(), SnapshotRef.MAIN, Set.of());
   }
 
+  /**
+   * Adds an empty snapshot, from which rows that are deleted next can be restored. The current one
+   * may be old enough to expire at once.
+   */
+  static Snapshot keepRowsInHistory(Attempt attempt) throws IOException {
+    return attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), Map.of());
+  }
+
   /** The rows that the quarantine has for a table now. */
   BadRows rowsFor(String target) throws IOException {
     return BadRows.of(
@@ -43,14 +53,16 @@ final class RowRemoval {
         .add(rows.position());
   }
 
-  /** Adds a snapshot, unless nothing is deleted. */
-  void finish(List<DataFile> added) throws IOException {
-    if (!deleted.isEmpty()) {
+  /** Adds a snapshot, unless it would have neither a deleted row nor a summary. */
+  void finish(List<DataFile> added, Map<String, String> summary) throws IOException {
+    if (!deleted.isEmpty() || !summary.isEmpty()) {
       added.forEach(files::addUncommitted);
       attempt.addSnapshot(
           SnapshotRef.MAIN,
-          DeletePublisher.publish(attempt, SnapshotRef.MAIN, files, added, deleted, false),
-          Map.of());
+          deleted.isEmpty()
+              ? FileChanges.append(added)
+              : DeletePublisher.publish(attempt, SnapshotRef.MAIN, files, added, deleted, false),
+          summary);
     }
   }
 }

@@ -1,22 +1,12 @@
 package dev.firn.internal.ingest.replay;
 
-import dev.firn.internal.data.vector.BoxedValues;
-import dev.firn.internal.data.vector.StructVector;
-import dev.firn.internal.data.write.DataFileNames;
-import dev.firn.internal.data.write.PartitionedWriter;
-import dev.firn.internal.data.write.WriteResources;
-import dev.firn.internal.ingest.ledger.Quarantine;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.commit.CommitLoop;
 import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.load.TableAddress;
-import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.metadata.TableMetadata;
-import dev.firn.internal.table.schema.StructType;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,7 +25,6 @@ import java.util.function.Predicate;
  */
 public record TableAssignment(Table quarantine, String template, Finder finder) {
   private static final long PART_BYTES = 16 << 20;
-  private static final long WRITE_BYTES = 32 << 20;
 
   /** Finds or creates the tables of those messages that can have one. */
   public interface Finder {
@@ -90,34 +79,18 @@ public record TableAssignment(Table quarantine, String template, Finder finder) 
   private void rewrite(Attempt attempt, Map<UUID, TableAddress> tables, Set<UUID> needless)
       throws IOException {
     RowRemoval removal = new RowRemoval(attempt);
-    StructType columns = attempt.base().schema().struct();
-    StructVector batch = new StructVector(columns.fields());
-    WriteResources resources =
-        new WriteResources(
-            () -> WRITE_BYTES,
-            Path.of(System.getProperty("java.io.tmpdir")),
-            WriteResources.DEFAULT_MAX_SPILL_BYTES);
     try (BadRows rows = removal.rowsFor(template);
-        PartitionedWriter writer =
-            new PartitionedWriter(
-                attempt.storage(),
-                Quarantine.targetIn(attempt.base(), attempt.base().schema()),
-                () -> DataFileNames.next(attempt.base().uuid(), "merged", 0),
-                resources)) {
+        BadRowWriter writer = new BadRowWriter(attempt)) {
       for (BadRow row = rows.next(); row != null; row = rows.next()) {
         TableAddress table = tables.get(row.recordId());
         if (table != null) {
           removal.deleteLast(rows);
-          BoxedValues.append(batch, columns, new ArrayList<>(row.goingTo(table).values().values()));
-          writer.write(batch);
-          batch.clear();
+          writer.write(row.goingTo(table));
         } else if (needless.contains(row.recordId())) {
           removal.deleteLast(rows);
         }
       }
-      List<DataFile> written = writer.flush();
-      written.forEach(file -> attempt.willWrite(file.location()));
-      removal.finish(written);
+      removal.finish(writer.finish(), Map.of());
     }
   }
 }

@@ -1,17 +1,20 @@
 package dev.firn.internal.ingest.replay;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.internal.ingest.feed.Feed;
 import dev.firn.internal.ingest.feed.ReplayFeed;
 import dev.firn.internal.ingest.ledger.CommitGuard;
 import dev.firn.internal.ingest.ledger.IngestTables;
+import dev.firn.internal.ingest.ledger.JobRecord;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.ingest.replay.QuarantineChange.Release;
 import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +40,7 @@ import java.util.stream.Stream;
  * <p>Whoever finds a claim goes on with it from the table's offset, so a replay can be killed at
  * any moment, and two can run at once.
  *
- * @param tables those of a job with the name {@link #JOB}
+ * @param tables those of the job {@link IngestTables#REPLAY_JOB}
  * @param ledgerOffsets how far a job with many tables has read each log
  */
 public record TableReplay(
@@ -46,7 +49,6 @@ public record TableReplay(
     SourceRecords source,
     Map<Log, Long> ledgerOffsets,
     Runner runner) {
-  public static final String JOB = "replay";
 
   /** A part travels in the job's graph. */
   private static final long PART_BYTES = 16 << 20;
@@ -61,6 +63,11 @@ public record TableReplay(
   /** The tables for which a replay is under way, or was interrupted. */
   public static Set<String> unfinished(TableMetadata quarantine) {
     return ReplayClaim.targets(quarantine);
+  }
+
+  /** Refuses while a job may read the records of these topics again. */
+  public static void refuseRollback(Table table, Predicate<String> isOwnTopic) {
+    ReplayGuard.refuseRollback(table.metadata(), table.toString(), isOwnTopic);
   }
 
   public ReplayResult run(Predicate<String> isOwnTopic) throws Exception {
@@ -85,7 +92,7 @@ public record TableReplay(
   }
 
   private ReplayResult finish(ReplayClaim claim) throws Exception {
-    Map<UUID, Integer> rowIds = new HashMap<>();
+
     Set<UUID> records = new HashSet<>();
     long superseded = 0;
     try (BadRows rows = claim.rows(quarantine)) {
@@ -93,12 +100,9 @@ public record TableReplay(
       long from = 0;
       long bytes = 0;
       for (BadRow row = rows.next(); row != null; row = rows.next()) {
-        if (claim.covers(row)) {
-          rowIds.merge(row.rowId(), 1, Integer::sum);
-          if (records.add(row.recordId())) {
-            part.add(row.message());
-            bytes += part.get(part.size() - 1).heapBytes();
-          }
+        if (claim.covers(row) && records.add(row.recordId())) {
+          part.add(row.message());
+          bytes += part.get(part.size() - 1).heapBytes();
         }
         if (bytes >= PART_BYTES) {
           superseded += store(claim, from, part);
@@ -109,7 +113,10 @@ public record TableReplay(
       }
       superseded += store(claim, from, part);
     }
-    claim.release(quarantine, rowIds);
+    claim.release(
+        quarantine,
+        records.size(),
+        JobRecord.stampOf(tables.open().metadata(), tables.job()).orElse(Release.NO_SNAPSHOT));
     long stillBad = waiting(claim, BadRow::recordId).stream().filter(records::contains).count();
     return new ReplayResult(
         Math.max(0, records.size() - superseded - stillBad), superseded, stillBad);
@@ -125,7 +132,9 @@ public record TableReplay(
       }
       ReplayPlanner.Plan plan = plan(claim, part.subList((int) (offset - from), part.size()));
       try {
-        runner.run(ReplayFeed.of(claim.log(), offset, to, plan.messages(), plan.guard()));
+        CommitGuard guard =
+            new ReplayGuard(requireNonNull(tables.quarantine()).address(), claim, plan.guard());
+        runner.run(ReplayFeed.of(claim.log(), offset, to, plan.messages(), guard));
       } catch (Exception e) {
         // Another replay of the same claim may have been faster.
         boolean isOvertaken =

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.internal.flink.options.Flags;
+import dev.firn.internal.ingest.ledger.JobRecord;
 import dev.firn.internal.ingest.replay.ReplayResult;
 import dev.firn.internal.table.config.TableProperties;
+import dev.firn.internal.table.load.TableAddress;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.nio.file.Files;
@@ -21,6 +23,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
@@ -152,6 +155,167 @@ class ReplayTest {
     other.get();
     assertThat(column(table, "id")).containsExactly("1", "2", "4", "5");
     assertThat(column(bad, "kafka_offset", "quarantined_at")).hasSize(1).isSubsetOf(times);
+  }
+
+  private static long head(Path of) {
+    return ApacheIceberg.load(of).currentSnapshot().snapshotId();
+  }
+
+  /** Returns the snapshot that was current. */
+  private static long setCurrent(Path of, long snapshotId) {
+    long last = head(of);
+    ApacheIceberg.load(of).manageSnapshots().setCurrentSnapshot(snapshotId).commit();
+    return last;
+  }
+
+  /** Each record's id is its offset. */
+  private void assertPlaces(Path of, String stored, String quarantined) {
+    assertThat(String.join(" ", column(of, "id"))).as("stored").isEqualTo(stored);
+    assertThat(String.join(" ", column(bad, "kafka_offset"))).as("bad").isEqualTo(quarantined);
+  }
+
+  @Test
+  void aRollbackPutsReplayedRecordsBackUnlessTheyAreReadAgain() throws Exception {
+    ingest("a", "{'id': 1}\n");
+    ingest("a", "{'id': 2, 'x': 1}\n", "--no-evolution");
+    long kept = head(table);
+    ingest("a", "{'id': 3, 'x': 1}\n", "--no-evolution");
+    replay(ReplayTest::env);
+    ingest("a", "{'id': 4}\n");
+    long removed = setCurrent(table, kept);
+
+    ingest("a", "", "--accept-replay=" + removed);
+    assertPlaces(table, "1 3 4", "2");
+    long reread = head(table);
+    replay(ReplayTest::env);
+    assertPlaces(table, "1 2 3 4", "");
+
+    setCurrent(table, removed);
+    ingest("a", "", "--accept-replay=" + reread);
+    assertPlaces(table, "1 2 3 4", "");
+  }
+
+  @Test
+  void aReplayThatAloneWasRolledBackIsRepeatedOrNamedAsLost() throws Exception {
+    Path member = directory.resolve("db/a");
+    table = directory.resolve("db/{kind}");
+    ingest("a", "{'kind': 'a', 'id': 1}\n");
+    ingest("a", "{'kind': 'a', 'id': 2, 'x': 1}\n", "--no-evolution");
+    long kept = head(member);
+    replay(ReplayTest::env);
+    setCurrent(member, kept);
+
+    assertThat(replay(ReplayTest::env)).isEqualTo(new ReplayResult(1, 0, 0));
+    assertPlaces(member, "1 2", "");
+
+    long removed = setCurrent(member, kept);
+    ApacheIceberg.load(bad).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    assertThatThrownBy(() -> replay(ReplayTest::env, "--accept-replay=" + removed))
+        .hasMessageContainingAll("have expired", "Undo the rollback", "--accept-loss " + removed);
+    setCurrent(member, removed);
+    replay(ReplayTest::env);
+    assertPlaces(member, "1 2", "");
+
+    setCurrent(member, kept);
+    replay(ReplayTest::env, "--accept-loss=" + removed);
+    replay(ReplayTest::env);
+    assertPlaces(member, "1", "");
+  }
+
+  @Test
+  void aRecordThatIsReadAgainLeavesTheQuarantineUntilThatIsUndone() throws Exception {
+    ingest("a", "{'id': 1}\n");
+    long kept = head(table);
+    ingest("a", "{'id': 2, 'x': 1}\n{'id': 'three'}\n", "--no-evolution");
+    assertThatThrownBy(() -> replay(around(ReplayTest::kill, () -> {}))).isInstanceOf(Killed.class);
+    long removed = setCurrent(table, kept);
+    assertThatThrownBy(() -> replay(ReplayTest::env))
+        .hasMessageContainingAll("rolled back", "Start that job");
+
+    ingest("a", "{'id': 'four'}\n", "--accept-replay=" + removed);
+    assertPlaces(table, "1 2", "3 4");
+    long reread = head(table);
+    replay(ReplayTest::env);
+    assertPlaces(table, "1 2", "3 4");
+
+    setCurrent(table, removed);
+    ingest("a", "", "--accept-replay=" + reread);
+    assertPlaces(table, "1", "2 3 4");
+  }
+
+  @Test
+  void aRecoveryEndsAnUnfinishedReplay() throws Exception {
+    ingest("a", "{'id': 1}\n");
+    long first = head(table);
+    ingest("a", "{'id': 2, 'x': 1}\n{'id': 'three'}\n", "--no-evolution");
+    long second = head(table);
+    assertThatThrownBy(() -> replay(around(() -> null, ReplayTest::kill)))
+        .isInstanceOf(Killed.class);
+    long replayed = setCurrent(table, second);
+    ingest("a", "");
+    assertPlaces(table, "1", "2 3");
+
+    ingest("a", "", "--accept-replay=" + setCurrent(table, replayed));
+    assertPlaces(table, "1 2", "3");
+
+    Callable<?> recover =
+        () -> {
+          long last =
+              JobRecord.stampOf(TableAddress.of(table.toString()).open().metadata(), "default")
+                  .orElseThrow()
+                  .snapshotId();
+          setCurrent(table, first);
+          return ingest("a", "", "--accept-replay=" + last);
+        };
+    assertThatThrownBy(() -> replay(around(recover, () -> {})))
+        .hasStackTraceContaining("has ended this replay");
+    assertPlaces(table, "1 2", "3");
+  }
+
+  @Test
+  void aJobThatIsNamedLikeAReplayStillRefusesARollback() throws Exception {
+    ingest("a", "{'id': 1}\n", "--name=replay");
+    long kept = head(table);
+    ingest("a", "{'id': 2}\n", "--name=replay");
+    long removed = setCurrent(table, kept);
+
+    assertThatThrownBy(() -> ingest("a", "", "--name=replay"))
+        .hasMessageContaining("--accept-replay " + removed);
+  }
+
+  @Test
+  void aRecordThatItsSourceNoLongerHasStaysInTheQuarantine() throws Exception {
+    ingest("a", "{'id': 1}\n");
+    long kept = head(table);
+    Path file = ingest("a", "{'id': 2, 'x': 1}\n", "--no-evolution");
+    long removed = setCurrent(table, kept);
+    Files.delete(file);
+
+    ingest("a", "{'id': 1}\n{'id': 7}\n", "--accept-replay=" + removed);
+
+    assertPlaces(table, "1 7", "2");
+  }
+
+  @Test
+  void oneOfManyTablesThatIsReadAgainTakesItsRecordsOutOfTheQuarantine() throws Exception {
+    Path member = directory.resolve("db/a");
+    Path ledger = directory.resolve("db/firn_ledger_default");
+    table = directory.resolve("db/{kind}");
+    String record = "{'kind': '%s', 'id': %d}\n";
+    ingest("a", record.formatted("b", 1));
+    ingest("a", record.formatted("a", 2) + record.formatted("c", 3), "--max-tables=1");
+    ingest("a", record.formatted("a", 4));
+    long kept = head(member);
+    ingest("a", record.formatted("a", 5) + "{'kind': 'a', 'id': 6, 'x': 1}\n", "--no-evolution");
+    setCurrent(member, kept);
+
+    ingest("a", "", "--accept-replay=" + head(ledger));
+    assertPlaces(member, "4 5 6", "2 3");
+
+    // The record that had no table is read again too.
+    FileUtils.deleteDirectory(member.toFile());
+    ingest("a", "", "--accept-replay=" + head(ledger));
+    assertPlaces(member, "2 4 5 6", "3");
   }
 
   private void createWithKey(String first) throws Exception {

@@ -33,6 +33,7 @@ import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.naming.TableTemplate;
+import dev.firn.internal.ingest.replay.RollbackRepair;
 import dev.firn.internal.sink.commit.CommitHook;
 import dev.firn.internal.sink.commit.CommitTarget;
 import dev.firn.internal.sink.commit.Committable;
@@ -77,6 +78,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real decoders, writers and committers for many tables, without Flink between them. */
 class ManyTablesTest {
@@ -458,6 +461,31 @@ class ManyTablesTest {
         .doesNotContainKey("firn.ingest.reread");
   }
 
+  @ParameterizedTest
+  @CsvSource({"true, false", "false, false", "true, true", "false, true"})
+  void aRollbackThatIsUndoneDuringItsRereadRepeatsNothing(boolean replays, boolean isPending)
+      throws Exception {
+    Run run = new Run().commit("a", "a");
+    long kept = snapshot("a");
+    run.commit("a", "a", "b", "a").commit("a", "a", "!a", "a");
+    long newest = snapshot("a");
+    rollBack("a", kept);
+    submit(ledgerSnapshot(), null);
+    Run reread = new Run().commitUpTo(4);
+    if (isPending) {
+      reread.crashAfterLedgerCommit("a", "b");
+    }
+
+    ApacheIceberg.load(directory.resolve("a"))
+        .manageSnapshots()
+        .setCurrentSnapshot(newest)
+        .commit();
+    submit(replays ? ledgerSnapshot() : null, replays ? null : ledgerSnapshot());
+    new Run().commit("a", "b");
+
+    assertAllTables();
+  }
+
   @Test
   void aRollbackCanBeSkippedWithoutLosingWhatIsPending() throws Exception {
     Run run = new Run().commit("a", "b");
@@ -571,9 +599,19 @@ class ManyTablesTest {
   }
 
   private void submit(Long acceptedReplay, Long acceptedSkip) throws IOException {
+    TableTemplate template = plan.manyTables().template();
+    RollbackRepair.Source source =
+        (from, to, visitor) -> {
+          for (int id = 0; id < records.size(); id++) {
+            visitor.accept(
+                Message.line(
+                    LOGS.get(id % LOGS.size()), id / LOGS.size(), json(id).getBytes(UTF_8)));
+          }
+        };
+    RollbackRepair repair = new RollbackRepair(source, plan.decoding(), template, line -> {});
     new ManyTablesCheck(
-            new StartupCheck(plan.tables(), null, acceptedReplay, acceptedSkip, line -> {}),
-            plan.manyTables().template())
+            new StartupCheck(plan.tables(), null, acceptedReplay, acceptedSkip, repair, line -> {}),
+            template)
         .prepare(FEED);
   }
 

@@ -1,5 +1,6 @@
 package dev.firn.internal.ingest.write;
 
+import static dev.firn.internal.ingest.ledger.ResumePoint.NO_FEED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,12 +16,14 @@ import dev.firn.internal.ingest.ledger.CommitGuard;
 import dev.firn.internal.ingest.ledger.IngestTables;
 import dev.firn.internal.ingest.ledger.Ledger;
 import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.ledger.QuarantineRepair;
 import dev.firn.internal.ingest.ledger.ResumePoint;
 import dev.firn.internal.ingest.ledger.StartupCheck;
 import dev.firn.internal.ingest.message.Event;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Message;
 import dev.firn.internal.ingest.message.Position;
+import dev.firn.internal.ingest.replay.RollbackRepair;
 import dev.firn.internal.maintenance.expiry.Reachability;
 import dev.firn.internal.maintenance.orphans.OrphanSearch;
 import dev.firn.internal.sink.commit.CommitHook;
@@ -53,6 +56,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.LongStream;
 import org.apache.commons.io.FileUtils;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.junit.jupiter.api.AfterEach;
@@ -65,8 +69,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real writers and committers, in the orders that a crash or a zombie can give. */
 class TwoCommitsTest {
   private static final Log LOG = new Log("t", 0);
-  private static final ResumePoint.Finder NO_FEED =
-      (recorded, followed) -> new ResumePoint(Map.of(), Map.of());
 
   @TempDir Path directory;
   private IngestPlan plan;
@@ -268,11 +270,11 @@ class TwoCommitsTest {
     IngestTables alone =
         new IngestTables(
             "job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
-    assertThatThrownBy(() -> new StartupCheck(alone, 1L, null, null, line -> {}).prepare(NO_FEED))
+    assertThatThrownBy(() -> check(alone, 1L, null, null).prepare(NO_FEED))
         .hasMessageContainingAll(
             "1 records are still to be committed", "--accept-loss " + snapshotId);
 
-    new StartupCheck(alone, snapshotId, null, null, line -> {}).prepare(NO_FEED);
+    check(alone, snapshotId, null, null).prepare(NO_FEED);
 
     assertThat(alone.resume()).isEqualTo(Map.of(LOG, new Position(2, "id")));
   }
@@ -281,7 +283,7 @@ class TwoCommitsTest {
   void aTopicThatIsCreatedAnewLeavesNoPartitionOfTheOldOneBehind() throws Exception {
     Log other = new Log("other", 0);
     Position old = new Position(5, "old");
-    new StartupCheck(plan.tables(), null, null, null, line -> {})
+    check(plan.tables(), null, null, null)
         .prepare(
             (recorded, followed) ->
                 new ResumePoint(Map.of(LOG, old, new Log("t", 1), old, other, old), Map.of()));
@@ -333,6 +335,54 @@ class TwoCommitsTest {
     new Run().commitTwoRecords();
 
     assertTables(List.of(0L, 4L), List.of(1L, 3L, 5L));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRecoveryThatCrashesBetweenItsCommitsCanBeRepeatedOrUndone(boolean isUndone)
+      throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long kept = currentSnapshotId();
+    run.commitTwoRecords();
+    long removed = setCurrent(kept);
+    QuarantineRepair repair = check(plan.tables(), null, removed, null).quarantineRepair();
+    QuarantineRepair crashing =
+        request -> {
+          repair.run(request);
+          throw new IllegalStateException("Crash");
+        };
+    assertThatThrownBy(
+            () ->
+                new StartupCheck(plan.tables(), null, removed, null, crashing, line -> {})
+                    .prepare(NO_FEED))
+        .hasMessage("Crash");
+    assertTables(List.of(0L), List.of(1L));
+
+    if (isUndone) {
+      setCurrent(removed);
+      prepare(null, null);
+    } else {
+      prepare(removed, null);
+      new Run().commitTwoRecords();
+    }
+
+    assertTables(List.of(0L, 2L), List.of(1L, 3L));
+  }
+
+  @Test
+  void recordsAreReadAgainOnlyWithTheirQuarantine() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long kept = currentSnapshotId();
+    run.commitTwoRecords();
+    long removed = setCurrent(kept);
+    IngestTables alone =
+        new IngestTables(
+            "job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
+
+    assertThatThrownBy(() -> check(alone, null, removed, null).prepare(NO_FEED))
+        .hasMessageContainingAll(directory + "/bad", "Give the job that --quarantine");
   }
 
   @Test
@@ -389,14 +439,27 @@ class TwoCommitsTest {
             recorded.get(LOG).offset() == 4
                 ? new ResumePoint(Map.of(LOG, new Position(1, "id")), Map.of(LOG, "it is cut"))
                 : new ResumePoint(recorded, Map.of());
-    assertThatThrownBy(
-            () ->
-                new StartupCheck(plan.tables(), null, removed, null, line -> {}).prepare(cutToOne))
+    assertThatThrownBy(() -> check(plan.tables(), null, removed, null).prepare(cutToOne))
         .hasMessageContainingAll("it is cut", "--accept-loss " + removed);
 
-    new StartupCheck(plan.tables(), removed, removed, null, line -> {}).prepare(cutToOne);
+    check(plan.tables(), removed, removed, null).prepare(cutToOne);
 
     assertThat(plan.tables().resume()).isEqualTo(Map.of(LOG, new Position(1, "id")));
+  }
+
+  private StartupCheck check(IngestTables tables, Long loss, Long replay, Long skip) {
+    RollbackRepair.Source source =
+        (from, to, visitor) ->
+            LongStream.range(from.getOrDefault(LOG, 0L), to.getOrDefault(LOG, 0L))
+                .forEach(
+                    offset -> visitor.accept(Message.line(LOG, offset, "bad".getBytes(UTF_8))));
+    return new StartupCheck(
+        tables,
+        loss,
+        replay,
+        skip,
+        new RollbackRepair(source, plan.decoding(), null, line -> {}),
+        line -> {});
   }
 
   private void replayFrom(long snapshotId) throws IOException {
@@ -414,12 +477,11 @@ class TwoCommitsTest {
   }
 
   private void prepare(Long acceptedReplay, Long acceptedSkip) throws IOException {
-    new StartupCheck(plan.tables(), null, acceptedReplay, acceptedSkip, line -> {})
-        .prepare(NO_FEED);
+    check(plan.tables(), null, acceptedReplay, acceptedSkip).prepare(NO_FEED);
   }
 
   private void acceptNewTopic(String identity) throws IOException {
-    new StartupCheck(plan.tables(), currentSnapshotId(), null, null, line -> {})
+    check(plan.tables(), currentSnapshotId(), null, null)
         .prepare(
             (recorded, followed) ->
                 new ResumePoint(

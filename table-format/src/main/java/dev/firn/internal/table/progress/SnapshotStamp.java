@@ -61,7 +61,7 @@ public record SnapshotStamp(long snapshotId, long sequenceNumber, long timestamp
         .put("timestamp-ms", timestampMillis);
   }
 
-  private static SnapshotStamp fromJson(JsonNode node) {
+  public static SnapshotStamp fromJson(JsonNode node) {
     return new SnapshotStamp(
         Json.longValue(node, "snapshot-id"),
         Json.longValue(node, "sequence-number"),
