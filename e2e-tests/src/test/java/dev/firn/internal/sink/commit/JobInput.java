@@ -67,7 +67,7 @@ final class JobInput {
 
   /** The sink's options. They put the job's name into the summary of each of its snapshots. */
   Map<String, String> sinkOptions() {
-    return new HashMap<>(Map.of("branch", branch, "snapshot-property." + UpsertModel.JOB, name));
+    return new HashMap<>(Map.of("branch", branch, "snapshot-property." + ChangeModel.JOB, name));
   }
 
   /** From now on, a table may end at this position. */

@@ -10,27 +10,16 @@ import dev.firn.internal.maintenance.compaction.KnownDeletes;
 import dev.firn.internal.maintenance.compaction.RewriteResult;
 import dev.firn.internal.maintenance.compaction.Rewrites;
 import dev.firn.internal.maintenance.compaction.UnreadableInputException;
+import dev.firn.internal.maintenance.conversion.ConversionCommit;
 import dev.firn.internal.maintenance.conversion.ConversionPlan;
+import dev.firn.internal.maintenance.conversion.GroupConverter;
 import dev.firn.internal.maintenance.expiry.PartitionRetention;
 import dev.firn.internal.maintenance.expiry.Reachability;
 import dev.firn.internal.maintenance.expiry.Retention;
 import dev.firn.internal.maintenance.expiry.SnapshotExpiry;
 import dev.firn.internal.maintenance.orphans.OrphanSearch;
 import dev.firn.internal.table.catalog.CommitUnknownException;
-import dev.firn.internal.table.commit.CommitLoop;
-import dev.firn.internal.table.commit.FileChanges;
-import dev.firn.internal.table.commit.ManifestEdit;
-import dev.firn.internal.table.commit.Operation;
-import dev.firn.internal.table.commit.RollingManifestWriter;
 import dev.firn.internal.table.load.Table;
-import dev.firn.internal.table.manifest.DataFile;
-import dev.firn.internal.table.manifest.DeleteFile;
-import dev.firn.internal.table.manifest.ManifestEntry;
-import dev.firn.internal.table.manifest.ManifestKind;
-import dev.firn.internal.table.metadata.Snapshot;
-import dev.firn.internal.table.metadata.SnapshotRef;
-import dev.firn.internal.table.retry.Backoff;
-import dev.firn.internal.table.retry.RetryPolicy;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -77,6 +66,8 @@ final class SimulatedMaintenance {
   private void run() throws IOException {
     if (model instanceof AppendModel appends) {
       commitAsOthers(appends);
+    } else if (world.happens(0.6)) {
+      convert();
     }
     if (world.happens(0.6)) {
       compact();
@@ -99,10 +90,11 @@ final class SimulatedMaintenance {
 
   private void commitAsOthers(AppendModel appends) throws IOException {
     if (world.happens(0.4)) {
-      addOldFile(appends);
+      OtherEngine.append(table, appends.writeOld());
     }
     if (world.happens(0.4)) {
-      addEqualityDelete(appends);
+      // It matches no row, but the model follows whether it still applies to those before it.
+      OtherEngine.deleteByEquality(table, appends.writeDelete(), Map.of());
     }
     if (world.happens(0.5)) {
       note(
@@ -132,9 +124,7 @@ final class SimulatedMaintenance {
         }
         rewrites.add(new RewriteResult(group, result.outputs(), result.rowMap()));
       } catch (UnreadableInputException e) {
-        if (!Simulation.gaveUp(e) && !(e.getCause() instanceof NoSuchFileException)) {
-          throw e;
-        }
+        requireCause(e);
       }
     }
     int committed = Rewrites.commit(table, rewrites).size();
@@ -142,39 +132,27 @@ final class SimulatedMaintenance {
     note(rewrites.size() - committed, "drops a rewrite");
   }
 
-  private void addOldFile(AppendModel appends) throws IOException {
-    DataFile file = appends.writeOld();
-    commitOnce(
-        attempt ->
-            attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of(file)), Map.of()));
+  private void convert() throws IOException {
+    List<ConversionCommit.Part> parts = new ArrayList<>();
+    for (FileGroup group :
+        ConversionPlan.of(table, knownDeletes, Long.MAX_VALUE).groups(file -> true)) {
+      try {
+        parts.add(
+            new ConversionCommit.Part(
+                group,
+                GroupConverter.convert(
+                    table.storage(), table.metadata(), group.inputs(), 1 << 20)));
+      } catch (UnreadableInputException e) {
+        requireCause(e);
+      }
+    }
+    note(ConversionCommit.commit(table, parts), "converts equality deletes");
   }
 
-  /** It matches no row, but the model follows whether it still applies to those before it. */
-  private void addEqualityDelete(AppendModel appends) throws IOException {
-    DataFile file = appends.writeDelete();
-    commitOnce(
-        attempt -> {
-          ManifestEdit edit = attempt.edit();
-          long sequenceNumber = attempt.base().history().nextSequenceNumber();
-          RollingManifestWriter manifest = edit.newSeries(attempt, new ManifestKind(0, true));
-          manifest.add(
-              new ManifestEntry(
-                  ManifestEntry.Status.ADDED,
-                  edit.snapshotId(),
-                  sequenceNumber,
-                  null,
-                  file,
-                  null,
-                  new DeleteFile(file, sequenceNumber, List.of(1), null, null)));
-          edit.add(new ManifestEdit.Swap(List.of(), manifest.finish(), List.of()));
-          attempt.addSnapshot(
-              SnapshotRef.MAIN, new FileChanges(Snapshot.DELETE, List.of(), edit), Map.of());
-        });
-  }
-
-  /** This engine keeps no record of its commits, so it must not repeat one. */
-  private void commitOnce(Operation operation) throws IOException {
-    CommitLoop.commit(table, new Backoff(new RetryPolicy(0, 0, 0, 0), () -> {}), operation);
+  private static void requireCause(UnreadableInputException e) {
+    if (!Simulation.gaveUp(e) && !(e.getCause() instanceof NoSuchFileException)) {
+      throw e;
+    }
   }
 
   private void note(int count, String event) {

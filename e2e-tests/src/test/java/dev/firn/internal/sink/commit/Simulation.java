@@ -27,16 +27,16 @@ import org.apache.flink.util.ExceptionUtils;
 public final class Simulation {
   private static final int STEPS_WITH_FAULTS = 80;
   private static final int MAX_STEPS_TO_FINISH = 5_000;
-  private static final double USER_RATE = 0.08;
+  private static final double USER_RATE = 0.1;
   private static final int TRACE_LINES_SHOWN = 150;
 
   /** Who writes to which tables. The seeds take turns among these. */
   enum Kind {
-    /** Sinks for one table without a key. */
+    /** Sinks for one table that only grows. */
     APPENDS,
-    /** Sinks for one table with a key. */
-    UPSERTS,
-    /** Sinks for many tables, of which some have a key. */
+    /** Sinks for one table whose rows change, by upserts, statements and rollbacks. */
+    CHANGES,
+    /** Sinks for many tables, of both sorts. */
     MANY_TABLES,
     /** An ingest job for such tables, at times beside a sink. */
     LEDGER;
@@ -188,9 +188,9 @@ public final class Simulation {
         String name = "maintenance/" + step;
         scheduler.spawn(0, () -> SimulatedMaintenance.runOnce(this, table, name));
       }
-      if (pick(tables) instanceof UpsertModel keyed && happens(USER_RATE)) {
+      if (pick(tables) instanceof ChangeModel changing && happens(USER_RATE)) {
         String name = "user/" + step;
-        scheduler.spawn(0, () -> SimulatedUser.actOnce(this, keyed, name));
+        scheduler.spawn(0, () -> SimulatedUser.actOnce(this, changing, name));
       }
       scheduler.pause(random.nextInt(30));
     }
@@ -220,18 +220,18 @@ public final class Simulation {
   }
 
   private boolean hasOneTable() {
-    return kind == Kind.APPENDS || kind == Kind.UPSERTS;
+    return kind == Kind.APPENDS || kind == Kind.CHANGES;
   }
 
   private void createTables() throws IOException {
     int count = hasOneTable() ? 1 : 2 + random.nextInt(3);
     for (String name : List.of("w", "x", "y", "z").subList(0, count)) {
       String location = warehouse + "/db/" + name;
-      boolean hasKey = hasOneTable() ? kind == Kind.UPSERTS : happens(0.35);
+      boolean changes = hasOneTable() ? kind == Kind.CHANGES : happens(0.35);
       tables.add(
           create(
-              hasKey
-                  ? new UpsertModel(store, location, random)
+              changes
+                  ? new ChangeModel(store, location, random)
                   : new AppendModel(store, location)));
     }
   }

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag("slow")
 class SimulationTest {
   private static final Map<Kind, Integer> SEEDS =
-      Map.of(Kind.APPENDS, 300, Kind.UPSERTS, 150, Kind.MANY_TABLES, 100, Kind.LEDGER, 100);
+      Map.of(Kind.APPENDS, 300, Kind.CHANGES, 150, Kind.MANY_TABLES, 100, Kind.LEDGER, 100);
   private static final String LEDGER = "ingest-job/src/main/java/dev/firn/internal/ingest/ledger/";
   private static final String DATA = "parquet-io/src/main/java/dev/firn/internal/data/";
   private static final String SINK = "flink-sink/src/main/java/dev/firn/internal/sink/commit/";
@@ -68,7 +68,7 @@ class SimulationTest {
                 "fails with StateMismatchException",
                 "fails with CommitUnknownException")),
         Arguments.of(
-            Kind.UPSERTS,
+            Kind.CHANGES,
             List.of(
                 "is killed",
                 "publish loses its reply",
@@ -78,6 +78,10 @@ class SimulationTest {
                 "deletes orphans",
                 "deletes rows",
                 "updates rows",
+                "merges rows",
+                "overwrites rows",
+                "deletes by equality",
+                "converts equality deletes",
                 "fails with StatementConflictException",
                 "rolls back",
                 "accepts a replay")),
@@ -151,9 +155,9 @@ class SimulationTest {
   }
 
   @Test
-  void apacheIcebergFindsTheRowsOfTheModelOfUpsertsInEverySnapshot() throws IOException {
+  void apacheIcebergFindsTheRowsOfTheModelOfChangesInEverySnapshot() throws IOException {
     for (int number = 0; number < 10; number++) {
-      long seed = Kind.UPSERTS.seed(number);
+      long seed = Kind.CHANGES.seed(number);
       Simulation simulation = runOnDisk(seed);
       Table table = ApacheIceberg.load(Locations.toPath(simulation.tables.get(0).metadataFile()));
 
@@ -163,7 +167,7 @@ class SimulationTest {
                 ApacheIceberg.rows(IcebergGenerics.read(table).useSnapshot(snapshot.snapshotId())))
             .as("seed %d", seed)
             .containsExactlyInAnyOrderElementsOf(
-                ((UpsertModel) simulation.tables.get(0)).rowsAt(snapshot.snapshotId()));
+                ((ChangeModel) simulation.tables.get(0)).stateAt(snapshot.snapshotId()).rows());
       }
     }
   }
@@ -275,7 +279,7 @@ class SimulationTest {
   @MethodSource("faultsInUpserts")
   void theDefaultSeedsOfUpsertsCatch(String source, String pattern, String replacement)
       throws Exception {
-    assertCaught(Kind.UPSERTS, source, pattern, replacement, "Wrong rows|without consent");
+    assertCaught(Kind.CHANGES, source, pattern, replacement, "Wrong rows|without consent");
   }
 
   static Stream<Arguments> faultsInManyTables() {

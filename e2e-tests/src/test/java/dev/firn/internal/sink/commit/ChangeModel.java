@@ -3,6 +3,7 @@ package dev.firn.internal.sink.commit;
 import dev.firn.internal.data.format.Slice;
 import dev.firn.internal.data.read.RowQuery;
 import dev.firn.internal.data.read.RowReader;
+import dev.firn.internal.data.read.Rows;
 import dev.firn.internal.data.upsert.ChangeKind;
 import dev.firn.internal.data.upsert.PrimaryKey;
 import dev.firn.internal.data.upsert.UnchangedColumns;
@@ -12,6 +13,7 @@ import dev.firn.internal.data.vector.BytesVector;
 import dev.firn.internal.data.vector.IntVector;
 import dev.firn.internal.data.vector.StructVector;
 import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.PartitionedWriter;
 import dev.firn.internal.data.write.WriteTarget;
 import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.table.expression.Expression;
@@ -33,70 +35,59 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * A table with a few keys, which all the jobs change. A job's row stands for several changes. The
- * summary of each new snapshot says what it has done, and its rows must be what that makes of the
- * rows of its parent.
+ * A table whose rows change: by upserts of a few keys, which all the jobs share, or without a key
+ * by statements alone. With a key, a job's row stands for several changes. The summary of each new
+ * snapshot says what it has done, and its rows must be what that makes of the rows of its parent.
  */
-final class UpsertModel extends Model {
-  static final Schema SCHEMA =
-      new Schema(
-          0,
-          StructType.of(
-              Field.required(1, "id", PrimitiveType.LONG),
-              Field.optional(2, "part", PrimitiveType.LONG),
-              Field.optional(3, "version", PrimitiveType.LONG),
-              Field.optional(4, "value", PrimitiveType.LONG)),
-          List.of(1));
+final class ChangeModel extends Model {
+  static final StructType COLUMNS =
+      StructType.of(
+          Field.required(1, "id", PrimitiveType.LONG),
+          Field.optional(2, "part", PrimitiveType.LONG),
+          Field.optional(3, "version", PrimitiveType.LONG),
+          Field.optional(4, "value", PrimitiveType.LONG));
 
   /** Keys of a snapshot's summary. */
   static final String JOB = "job";
 
   static final String STATEMENT = "statement";
 
-  private static final int KEYS = 12;
+  static final int KEYS = 12;
   private static final int CHANGES_PER_ROW = 3;
-  private static final int VERSION = 2;
 
   enum Rule {
     LAST_WINS,
     SEQUENCE,
-    PARTIAL
+    PARTIAL,
+    NO_KEY
   }
 
   /** Where a reader finds a row. */
   record Found(List<?> row, String file, long position) {}
 
-  private record KeyChange(boolean deletes, List<Long> row) {}
+  private record KeyChange(boolean deletes, List<?> row) {}
 
-  /** {@code origin} is the snapshot in which a sink has last changed the key. */
-  private record Stored(List<?> row, long origin) {}
-
-  /** Its targets, each with its new row, or with null for a DELETE. */
-  private record Statement(long readSnapshotId, Map<Long, List<?>> rows) {}
-
-  /** What a snapshot has: rows and the versions of deletes by key, and by job its last snapshot. */
-  private record State(
-      Map<Long, Stored> rows, Map<Long, Long> deletedAt, Map<String, Long> lastSnapshots) {
-    State copy() {
-      return new State(new TreeMap<>(rows), new HashMap<>(deletedAt), new HashMap<>(lastSnapshots));
-    }
+  /** What a statement does to the rows of its snapshot's parent. */
+  interface Effect {
+    void applyTo(BranchState state, long snapshotId);
   }
 
   final Rule rule;
+  final String partitioning;
+  private final Schema schema;
   private final String formatVersion;
-  private final String partitioning;
   private final long seed;
-  private final Map<Long, State> states = new HashMap<>();
+  private final Map<Long, BranchState> states = new HashMap<>();
   private final Map<String, Long> lastSnapshots = new HashMap<>();
-  private final Map<String, Statement> statements = new HashMap<>();
+  private final Map<String, Effect> statements = new HashMap<>();
 
-  UpsertModel(MemoryStorage store, String location, Random random) {
+  ChangeModel(MemoryStorage store, String location, Random random) {
     super(store, location);
-    rule = Rule.values()[random.nextInt(3)];
+    rule = Rule.values()[random.nextInt(Rule.values().length)];
+    schema = new Schema(0, COLUMNS, rule == Rule.NO_KEY ? List.of() : List.of(1));
     formatVersion = random.nextBoolean() ? "2" : "3";
     partitioning = List.of("", "part", "bucket(2, id)").get(random.nextInt(3));
     seed = random.nextLong();
@@ -104,7 +95,7 @@ final class UpsertModel extends Model {
 
   @Override
   Layout layout() {
-    return Layout.of(SCHEMA, Partitioning.parse(partitioning, SCHEMA));
+    return Layout.of(schema, Partitioning.parse(partitioning, schema));
   }
 
   @Override
@@ -120,23 +111,54 @@ final class UpsertModel extends Model {
 
   @Override
   WrittenFiles write(Rows rows, String ownerId, long checkpointId) throws IOException {
-    StructVector batch = new StructVector(SCHEMA.fields());
+    return rule == Rule.NO_KEY
+        ? writePlain(
+            changes(rows).stream().<List<?>>map(KeyChange::row).toList(), ownerId, checkpointId)
+        : writeChanges(changes(rows), ownerId, checkpointId);
+  }
+
+  /** The rows of an overwrite. */
+  WrittenFiles writeInserts(List<List<?>> rows) throws IOException {
+    return rule == Rule.NO_KEY
+        ? writePlain(rows, STATEMENT, 0)
+        : writeChanges(rows.stream().map(row -> new KeyChange(false, row)).toList(), STATEMENT, 0);
+  }
+
+  /** Data files alone, whether or not the table has a key. */
+  WrittenFiles writePlain(List<List<?>> rows, String ownerId, long checkpointId)
+      throws IOException {
+    StructVector batch = new StructVector(COLUMNS.fields());
+    rows.forEach(row -> BoxedValues.append(batch, COLUMNS, row));
+    try (PartitionedWriter writer =
+        new PartitionedWriter(
+            store,
+            WriteTarget.of(table(), Map.of()),
+            () -> DataFileNames.next(table().uuid(), ownerId, checkpointId),
+            RESOURCES)) {
+      writer.write(batch);
+      return new WrittenFiles(writer.flush(), List.of());
+    }
+  }
+
+  private WrittenFiles writeChanges(List<KeyChange> changes, String ownerId, long checkpointId)
+      throws IOException {
+    StructVector batch = new StructVector(COLUMNS.fields());
     IntVector kinds = new IntVector();
     BytesVector unchanged = new BytesVector();
-    for (KeyChange change : changes(rows)) {
-      BoxedValues.append(batch, SCHEMA.struct(), change.row);
+    for (KeyChange change : changes) {
+      BoxedValues.append(batch, COLUMNS, change.row);
       kinds.append(change.deletes ? ChangeKind.DELETE : ChangeKind.UPSERT);
       if (change.deletes) {
         UnchangedColumns.appendNone(unchanged);
       } else {
-        UnchangedColumns.appendNulls(unchanged, batch, SCHEMA.fields());
+        UnchangedColumns.appendNulls(unchanged, batch, COLUMNS.fields());
       }
     }
     try (UpsertWriter writer =
         new UpsertWriter(
             store,
             WriteTarget.of(table(), Map.of()),
-            PrimaryKey.of(SCHEMA).orElseThrow(),
+            PrimaryKey.of(schema).orElseThrow(),
             () -> DataFileNames.next(table().uuid(), ownerId, checkpointId),
             RESOURCES)) {
       writer.write(batch, kinds, unchanged);
@@ -145,22 +167,21 @@ final class UpsertModel extends Model {
   }
 
   /** A statement may commit once, with this name in its summary. */
-  void expectStatement(String name, long readSnapshotId, Map<Long, List<?>> rows) {
-    statements.put(name, new Statement(readSnapshotId, rows));
+  void expectStatement(String name, Effect effect) {
+    statements.put(name, effect);
   }
 
-  List<List<?>> rowsAt(long snapshotId) {
-    return states.get(snapshotId).rows.values().stream().<List<?>>map(Stored::row).toList();
+  BranchState stateAt(long snapshotId) {
+    return states.get(snapshotId);
   }
 
-  /** In the order of their keys. */
+  /** In the order of their ids. */
   List<Found> read(Snapshot snapshot) throws IOException {
     List<Found> found = new ArrayList<>();
     RowQuery query =
-        RowQuery.of(
-            table(), SCHEMA, Projection.of(SCHEMA.struct()), Expression.Constant.TRUE, true);
+        RowQuery.of(table(), schema, Projection.of(COLUMNS), Expression.Constant.TRUE, true);
     try (RowReader reader = new RowReader(store, query, 1 << 20)) {
-      new Scan(store, table(), SCHEMA, Expression.Constant.TRUE)
+      new Scan(store, table(), schema, Expression.Constant.TRUE)
           .contents(snapshot)
           .forEach(
               task -> {
@@ -169,7 +190,7 @@ final class UpsertModel extends Model {
                   for (int i = 0; i < rows.count(); i++) {
                     found.add(
                         new Found(
-                            (List<?>) BoxedValues.get(rows.vectors(), SCHEMA.struct(), rows.row(i)),
+                            (List<?>) BoxedValues.get(rows.vectors(), COLUMNS, rows.row(i)),
                             task.file().location(),
                             rows.firstPosition() + rows.row(i)));
                   }
@@ -193,26 +214,28 @@ final class UpsertModel extends Model {
 
   private void checkNew(Snapshot snapshot) throws IOException {
     Map<String, String> summary = snapshot.summary();
-    State state =
-        states.getOrDefault(snapshot.parentId(), new State(Map.of(), Map.of(), Map.of())).copy();
+    BranchState state = states.getOrDefault(snapshot.parentId(), new BranchState(rule)).copy();
     for (Expectation job : jobs) {
       if (job.name.equals(summary.get(JOB))) {
         applyCommit(job, snapshot, state);
       }
     }
     if (summary.containsKey(STATEMENT)) {
-      applyStatement(summary.get(STATEMENT), state);
+      Effect statement = statements.remove(summary.get(STATEMENT));
+      require(statement != null, summary.get(STATEMENT) + " has committed twice");
+      statement.applyTo(state, snapshot.snapshotId());
+    } else {
+      require(!summary.containsKey("added-equality-deletes"), "An equality delete is published");
     }
     states.put(snapshot.snapshotId(), state);
-    require(summary.get("total-equality-deletes").equals("0"), "An equality delete is published");
-    List<?> found = read(snapshot).stream().map(Found::row).toList();
-    List<?> expected = rowsAt(snapshot.snapshotId());
+    List<String> found = read(snapshot).stream().map(one -> one.row.toString()).sorted().toList();
+    List<String> expected = state.rows().stream().map(String::valueOf).sorted().toList();
     require(
         found.equals(expected),
         "Wrong rows under " + rule + ": " + found + " instead of " + expected + " in " + summary);
   }
 
-  private void applyCommit(Expectation job, Snapshot snapshot, State state) {
+  private void applyCommit(Expectation job, Snapshot snapshot, BranchState state) {
     require(
         !isRolledBack(job, state) || snapshot.summary().get("firn.run-id").startsWith("replay"),
         job.name + " went on after a rollback without consent");
@@ -226,7 +249,8 @@ final class UpsertModel extends Model {
               + " to "
               + rows.from());
       job.committed = Math.max(job.committed, rows.to());
-      changes(rows).forEach(change -> apply(change, snapshot.snapshotId(), state));
+      changes(rows)
+          .forEach(change -> state.apply(change.deletes, change.row, snapshot.snapshotId()));
     }
     require(
         job.checkpointed.contains(job.committed),
@@ -235,59 +259,20 @@ final class UpsertModel extends Model {
     lastSnapshots.put(job.name, snapshot.snapshotId());
   }
 
-  private void apply(KeyChange change, long snapshotId, State state) {
-    long key = change.row.get(0);
-    long version = change.row.get(VERSION);
-    Stored old = state.rows.get(key);
-    long toBeat = old != null ? (Long) old.row.get(VERSION) : state.deletedAt.getOrDefault(key, 0L);
-    if (rule == Rule.SEQUENCE && version < toBeat) {
-      return;
-    }
-    if (change.deletes) {
-      state.rows.remove(key);
-      state.deletedAt.put(key, version);
-    } else {
-      List<Object> row = new ArrayList<>(change.row);
-      for (int i = 0; old != null && i < row.size(); i++) {
-        row.set(i, row.get(i) == null ? old.row.get(i) : row.get(i));
-      }
-      state.rows.put(key, new Stored(row, snapshotId));
-    }
-  }
-
-  /** It has the effect of coming before the sinks' changes that have overtaken it. */
-  private void applyStatement(String name, State state) {
-    Statement statement = statements.remove(name);
-    require(statement != null, name + " has committed twice");
-    statement.rows.forEach(
-        (key, row) -> {
-          Stored read = states.get(statement.readSnapshotId).rows.get(key);
-          Stored now = state.rows.get(key);
-          if (now == null || now.origin != read.origin) {
-            return;
-          }
-          require(now.equals(read), name + " has undone another statement's update of " + key);
-          if (row == null) {
-            state.rows.remove(key);
-            state.deletedAt.put(key, (Long) now.row.get(VERSION));
-          } else {
-            state.rows.put(key, new Stored(row, now.origin));
-          }
-        });
-  }
-
-  private boolean isRolledBack(Expectation job, State state) {
+  private boolean isRolledBack(Expectation job, BranchState state) {
     return lastSnapshots.containsKey(job.name)
         && !lastSnapshots.get(job.name).equals(state.lastSnapshots.get(job.name));
   }
 
-  private State stateOf(String branch) {
+  private BranchState stateOf(String branch) {
     return table().history().head(branch).map(head -> states.get(head.snapshotId())).orElse(null);
   }
 
   /** A source that replays gives the same changes again. */
   private List<KeyChange> changes(Rows rows) {
-    return IntStream.range(CHANGES_PER_ROW * rows.from(), CHANGES_PER_ROW * rows.to())
+    // Without a key, the ingest job checks that each record has become one row.
+    int each = rule == Rule.NO_KEY ? 1 : CHANGES_PER_ROW;
+    return IntStream.range(each * rows.from(), each * rows.to())
         .mapToObj(number -> change(1_000L * jobs.indexOf(rows.job()) + number))
         .toList();
   }
@@ -295,10 +280,14 @@ final class UpsertModel extends Model {
   private KeyChange change(long number) {
     SplittableRandom random = new SplittableRandom(seed + number);
     List<Long> row =
-        Arrays.asList(random.nextLong(KEYS), random.nextLong(2), random.nextLong(9), number);
+        Arrays.asList(
+            rule == Rule.NO_KEY ? number : random.nextLong(KEYS),
+            random.nextLong(2),
+            random.nextLong(9),
+            number);
     if (rule == Rule.PARTIAL && random.nextBoolean()) {
       row.set(random.nextBoolean() ? 1 : 3, null);
     }
-    return new KeyChange(random.nextInt(5) == 0, row);
+    return new KeyChange(rule != Rule.NO_KEY && random.nextInt(5) == 0, row);
   }
 }
