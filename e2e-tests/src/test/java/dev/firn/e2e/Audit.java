@@ -84,6 +84,14 @@ record Audit(Function<String, Table> tables, Load load) {
         .toList();
   }
 
+  void checkNoEqualityDeletes() {
+    for (String name : TABLES) {
+      assertThat(table(name).snapshots())
+          .as(name)
+          .allMatch(snapshot -> "0".equals(snapshot.summary().get("total-equality-deletes")));
+    }
+  }
+
   void checkExpiry() {
     for (String name : TABLES) {
       assertThat(table(name).snapshots())

@@ -149,6 +149,7 @@ class ChaosIT {
       kinds.get(name).execute();
       recoveries.computeIfAbsent(name, unused -> new ArrayList<>()).add(awaitRecovery(checkOthers));
       maintenance.addAll(audit.maintenanceTasks());
+      audit.checkNoEqualityDeletes();
       // The mirror lags behind, so it may differ, but it must be readable.
       mirror.compare();
     }
@@ -207,6 +208,7 @@ class ChaosIT {
     audit.checkTotals();
     audit.checkLookups();
     mirror.checkEqual();
+    audit.checkNoEqualityDeletes();
     assertThat(maintenance)
         .as("no sink leaves deletes to convert")
         .noneMatch(task -> task.endsWith(": delete-conversion"));
