@@ -112,7 +112,7 @@ final class ReportedRows implements RowsToDelete {
                 return true;
               });
     } catch (NoSuchFileException e) {
-      throw new StatementConflictException(table, e.getFile() + ", which it needs, has expired");
+      throw new StatementConflictException(table, e);
     }
     if (rows.size() < positions.size()) {
       throw new StatementConflictException(table, "files that it read are not in snapshot " + read);

@@ -38,6 +38,9 @@ import java.util.stream.Collectors;
  * </ol>
  */
 public final class RowDelta {
+  /** The rows that give way, and the delete files that have been written for them so far. */
+  private record Targets(RowsToDelete rows, WrittenDeletes deletes) {}
+
   private final Table table;
   private final Statement statement;
   private final StatementOutput output;
@@ -117,35 +120,59 @@ public final class RowDelta {
                                 .getOrDefault(task.file().location(), new Positions()))));
     Optional<RowScope> scope = scopeOf(added);
     checkScope(scope, tasks);
-    RowsToDelete targets;
-    WrittenDeletes deletes;
+    Targets targets;
     if (!output.positions().isEmpty()) {
-      Map<String, FileRows> rows =
-          ReportedRows.find(storage, planned, statement, output.positions());
-      Snapshot read = planned.history().snapshot(statement.readSnapshotId()).orElseThrow();
-      targets = new ReportedRows(storage, statement, tasks, rows, read.sequenceNumber());
-      deletes = new WrittenDeletes(rows, output.deletes());
+      targets = reported(tasks);
     } else if (scope.isEmpty() || statement.replacesAllRows()) {
-      targets = (version, since) -> superseded;
-      deletes = new WrittenDeletes(Map.of(), DeleteWriter.Result.NONE);
+      targets =
+          new Targets(
+              (version, since) -> superseded,
+              new WrittenDeletes(Map.of(), DeleteWriter.Result.NONE));
     } else {
-      RowsToDelete overwritten = new OverwrittenRows(storage, statement, scope.get(), added);
-      targets = (version, since) -> FileRows.plus(overwritten.in(version, since), superseded);
-      Map<String, FileRows> rows = targets.in(planned, List.of());
-      deletes = new WrittenDeletes(rows, WrittenDeletes.write(storage, planned, rows.values()));
-      ownFiles.addAll(deletes.locations());
+      targets = table.readCurrent(version -> overwritten(version, scope.get(), added, superseded));
     }
     try (UpsertResolver upserts = new UpsertResolver(statement.branch(), resources);
         InsertCheck inserts =
             new InsertCheck(storage, statement, added, resources.spillDirectory())) {
       StatementCommit commit =
-          new StatementCommit(storage, statement, scope, added, targets, inserts, deletes, upserts);
+          new StatementCommit(
+              storage,
+              statement,
+              scope,
+              added,
+              targets.rows(),
+              inserts,
+              targets.deletes(),
+              upserts);
       TableMetadata after = CommitLoop.commit(table, commit);
       ownFiles.clear();
       upserts.committed(storage, after);
       storage.deleteQuietly(commit.unusedFiles());
       storage.deleteQuietly(new WrittenFiles(List.of(), output.files().deleteFiles()).locations());
     }
+  }
+
+  private Targets reported(List<FileTask> added) throws IOException {
+    Map<String, FileRows> rows =
+        ReportedRows.find(table.storage(), planned, statement, output.positions());
+    Snapshot read = planned.history().snapshot(statement.readSnapshotId()).orElseThrow();
+    return new Targets(
+        new ReportedRows(table.storage(), statement, added, rows, read.sequenceNumber()),
+        new WrittenDeletes(rows, output.deletes()));
+  }
+
+  private Targets overwritten(
+      TableMetadata first, RowScope scope, List<DataFile> added, Map<String, FileRows> superseded)
+      throws IOException {
+    StatementCommit.checkDefinition(first, statement);
+    RowsToDelete overwritten = new OverwrittenRows(table.storage(), statement, scope, added);
+    RowsToDelete targets =
+        (version, since) -> FileRows.plus(overwritten.in(version, since), superseded);
+    Map<String, FileRows> rows = targets.in(first, List.of());
+    WrittenDeletes deletes =
+        new WrittenDeletes(rows, WrittenDeletes.write(table.storage(), first, rows.values()));
+    ownFiles.addAll(deletes.locations());
+    return new Targets(targets, deletes);
   }
 
   /** The rows that an overwrite replaces. */
@@ -186,8 +213,16 @@ public final class RowDelta {
 
   private void checkScope(Optional<RowScope> scope, List<FileTask> added) throws IOException {
     if (statement.kind() == Statement.Kind.OVERWRITE_PARTITIONS) {
-      BucketOverwriteCheck.refuse(
-          table.storage(), planned, statement, added.stream().map(FileTask::file).toList());
+      try {
+        BucketOverwriteCheck.refuse(
+            table.storage(), planned, statement, added.stream().map(FileTask::file).toList());
+      } catch (NoSuchFileException | FirnException e) {
+        NoSuchFileException gone = ReadFailure.missingFile(e).orElse(null);
+        if (gone == null) {
+          throw e;
+        }
+        throw new StatementConflictException(planned, gone);
+      }
     } else if (scope.isPresent() && !statement.replacesAllRows()) {
       RowSearch search = new RowSearch(table.storage(), planned, statement.schema(), scope.get());
       for (FileTask task : added) {

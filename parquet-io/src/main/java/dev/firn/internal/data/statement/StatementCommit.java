@@ -150,14 +150,11 @@ final class StatementCommit implements Operation {
       return rows;
     } catch (NoSuchFileException | FirnException e) {
       NoSuchFileException gone = ReadFailure.missingFile(e).orElse(null);
-      if (gone == null) {
+      // An overwrite reads only the base, and the commit loop tries again with a newer one.
+      if (gone == null || scope.isPresent()) {
         throw e;
       }
-      if (scope.isPresent()) {
-        // An overwrite reads only the base, and the commit loop tries again with a newer one.
-        throw gone;
-      }
-      throw new StatementConflictException(table, gone.getFile() + ", which it needs, has expired");
+      throw new StatementConflictException(table, gone);
     }
   }
 

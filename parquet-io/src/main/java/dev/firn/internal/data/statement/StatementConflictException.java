@@ -3,6 +3,7 @@ package dev.firn.internal.data.statement;
 import dev.firn.FirnException;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
+import java.nio.file.NoSuchFileException;
 
 /** Another commit has made a statement's work wrong. */
 final class StatementConflictException extends FirnException {
@@ -19,5 +20,9 @@ final class StatementConflictException extends FirnException {
             + " was changed while the statement ran: "
             + what
             + ". The statement has changed nothing. Run it again");
+  }
+
+  StatementConflictException(TableMetadata table, NoSuchFileException expired) {
+    this(table, expired.getFile() + ", which it needs, has expired");
   }
 }

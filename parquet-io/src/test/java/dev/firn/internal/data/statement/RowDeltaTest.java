@@ -48,6 +48,7 @@ import dev.firn.internal.table.schema.Schema;
 import dev.firn.internal.table.schema.StructType;
 import dev.firn.internal.table.storage.ForwardingStorage;
 import dev.firn.internal.table.storage.InputFile;
+import dev.firn.internal.table.storage.Locations;
 import dev.firn.internal.table.storage.Storage;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.RetainedSnapshots;
@@ -247,6 +248,15 @@ class RowDeltaTest {
         TableAddress.of(path.toString()).open(), pending.statement, pending.output, resources());
   }
 
+  private Table openWith(Storage storage) throws IOException {
+    String warehouse = Locations.normalize(path.getParent().toString());
+    return Table.load(
+            new DirectoryCatalog(storage, warehouse),
+            TableAddress.of(path.toString()).name(),
+            storage)
+        .orElseThrow();
+  }
+
   private void assertRows(long... values) {
     assertThat(stored()).containsExactlyInAnyOrderElementsOf(rows(values));
   }
@@ -402,12 +412,72 @@ class RowDeltaTest {
             Map.of());
     StatementOutput output = StatementOutput.of(new WrittenFiles(write(rows(1, 99)), List.of()));
     upsert(rows(2, -1, 3, -1));
-    Table stale = TableAddress.of(path.toString()).open();
-    ApacheIceberg.load(path).manageSnapshots().rollbackTo(overwrite.readSnapshotId()).commit();
+    Table overtaken =
+        openWith(
+            new ForwardingStorage(table.storage()) {
+              @Override
+              public InputFile open(String location) throws IOException {
+                // The first search reads the data files, before any attempt.
+                if (location.endsWith(".parquet")) {
+                  ApacheIceberg.load(path)
+                      .manageSnapshots()
+                      .rollbackTo(overwrite.readSnapshotId())
+                      .commit();
+                }
+                return super.open(location);
+              }
+            });
 
-    assertThatThrownBy(() -> RowDelta.commit(stale, overwrite, output, resources()))
+    assertThatThrownBy(() -> RowDelta.commit(overtaken, overwrite, output, resources()))
         .hasMessageContaining("rolled back");
     assertRows(1, 10, 2, 10, 3, 10, 4, 10);
+  }
+
+  @Test
+  void aVectorThatIsGoneWhenTheWritersReadItIsLeftToTheCommit() throws Exception {
+    create(true, "format-version", "3");
+    upsert(rows(1, 0, 2, 0, 3, 0, 4, 0));
+    upsert(rows(2, -1));
+    Pending delete = run(row -> row.get(0) == 1, null);
+    Table stale = TableAddress.of(path.toString()).open();
+    org.apache.iceberg.Table read = ApacheIceberg.load(path);
+    String vector = read.currentSnapshot().addedDeleteFiles(read.io()).iterator().next().location();
+    upsert(rows(3, -1));
+    table.storage().delete(vector);
+
+    assertThat(RowDelta.writeDeletes(stale, delete.statement, delete.output.positions()).files())
+        .isEmpty();
+  }
+
+  @Test
+  void anOverwriteLandsThoughTheSnapshotThatItFirstSearchesExpires() throws Exception {
+    create(false);
+    append(1, 99, 2, 10);
+    Statement overwrite =
+        Statement.of(
+            Statement.Kind.OVERWRITE,
+            table.refresh(),
+            SnapshotRef.MAIN,
+            dev.firn.internal.table.expression.Predicate.of(2, Operator.IN, 99L),
+            List.of(),
+            Map.of());
+    StatementOutput output = StatementOutput.of(new WrittenFiles(write(rows(3, 99)), List.of()));
+    String searched = table.metadata().history().current().orElseThrow().manifestList();
+    Storage overtaken =
+        new ForwardingStorage(table.storage()) {
+          @Override
+          public InputFile open(String location) throws IOException {
+            if (location.equals(searched) && stat(location).isPresent()) {
+              append(4, 10);
+              ApacheIceberg.load(path).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+            }
+            return super.open(location);
+          }
+        };
+
+    RowDelta.commit(openWith(overtaken), overwrite, output, resources());
+
+    assertRows(2, 10, 3, 99, 4, 10);
   }
 
   @Test

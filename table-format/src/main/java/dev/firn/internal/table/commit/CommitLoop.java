@@ -1,11 +1,13 @@
 package dev.firn.internal.table.commit;
 
+import dev.firn.FirnException;
 import dev.firn.internal.table.catalog.CommitConflictException;
 import dev.firn.internal.table.catalog.CommitUnknownException;
 import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.retry.Backoff;
 import dev.firn.internal.table.retry.RetryPolicy;
+import dev.firn.internal.table.storage.ReadFailure;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -177,13 +179,14 @@ public final class CommitLoop {
   private void prepare(Attempt attempt) throws IOException {
     try {
       operation.prepare(attempt);
-    } catch (NoSuchFileException e) {
+    } catch (NoSuchFileException | FirnException e) {
       // Expiry deletes the files of a base that others have overtaken.
-      if (table.refresh().history().equals(attempt.base().history())) {
+      NoSuchFileException missing = ReadFailure.missingFile(e).orElse(null);
+      if (missing == null || table.refresh().history().equals(attempt.base().history())) {
         throw e;
       }
       throw new CommitConflictException(
-          e.getFile() + " expired while the commit was being prepared");
+          missing.getFile() + " expired while the commit was being prepared");
     }
   }
 }

@@ -15,11 +15,14 @@ import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.restriction.ReadPolicy;
 import dev.firn.internal.table.restriction.ReadRestrictions;
 import dev.firn.internal.table.restriction.RestrictedReader;
+import dev.firn.internal.table.storage.ReadFailure;
 import dev.firn.internal.table.storage.Storage;
 import dev.firn.internal.table.storage.WriteOnlyStorage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -178,12 +181,15 @@ public final class Table {
 
   /** Reads the current version, and starts again if it is overtaken and expired in the meantime. */
   public <T> T readCurrent(Reading<T> reading) throws IOException {
+    Set<String> missed = new HashSet<>();
     while (true) {
       TableMetadata version = refresh();
       try {
         return reading.from(version);
-      } catch (NoSuchFileException e) {
-        if (refresh().history().equals(version.history())) {
+      } catch (NoSuchFileException | FirnException e) {
+        // A file that a newer version needs too is lost, however busy the table is.
+        if (ReadFailure.missingFile(e).filter(missing -> missed.add(missing.getFile())).isEmpty()
+            || refresh().history().equals(version.history())) {
           throw e;
         }
       }
