@@ -1,9 +1,16 @@
 package dev.firn.compaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.maintenance.compaction.CompactionPlanner;
 import dev.firn.internal.maintenance.compaction.DeadDeletes;
+import dev.firn.internal.maintenance.compaction.FileGroup;
+import dev.firn.internal.maintenance.compaction.GroupRewriter;
 import dev.firn.internal.maintenance.compaction.KnownDeletes;
+import dev.firn.internal.maintenance.compaction.RewriteResult;
+import dev.firn.internal.maintenance.compaction.Rewrites;
 import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
 import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.load.TableAddress;
@@ -15,8 +22,10 @@ import dev.firn.testing.RetainedSnapshots;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.expressions.Expressions;
@@ -139,28 +148,78 @@ class ConflictsTest {
     long withFile = hours.table.currentSnapshot().snapshotId();
     hours.table.newDelete().deleteFile(hours.fileFrom(2)).commit();
     AtomicBoolean overtaken = new AtomicBoolean();
-    Storage storage =
-        new ForwardingStorage(new LocalStorage()) {
-          @Override
-          public boolean publish(String location, byte[] content) throws IOException {
-            if (!overtaken.getAndSet(true)) {
-              hours.table.manageSnapshots().rollbackTo(withFile).commit();
-              hideHistory(hours);
-            }
-            return super.publish(location, content);
-          }
-        };
     Table table =
-        Table.load(
-                new DirectoryCatalog(storage, Locations.normalize(path.getParent().toString())),
-                TableAddress.of(path.toString()).name(),
-                storage)
-            .orElseThrow();
+        openWith(
+            new ForwardingStorage(new LocalStorage()) {
+              @Override
+              public boolean publish(String location, byte[] content) throws IOException {
+                if (!overtaken.getAndSet(true)) {
+                  hours.table.manageSnapshots().rollbackTo(withFile).commit();
+                  hideHistory(hours);
+                }
+                return super.publish(location, content);
+              }
+            });
 
-    assertThat(DeadDeletes.drop(table, new KnownDeletes(storage))).isZero();
+    assertThat(DeadDeletes.drop(table, new KnownDeletes(table.storage()))).isZero();
 
     assertThat(overtaken).isTrue();
     assertThat(hours.ids()).containsExactly(0L, 1L, 2L, 4L, 5L);
+  }
+
+  @Test
+  void aRewriteInDoubtIsNotRepeatedAfterItsRollbackHasExpired(@TempDir Path spills)
+      throws Exception {
+    Hours hours = new Hours(path).fill(2, 2, 0);
+    long before = hours.table.currentSnapshot().snapshotId();
+    AtomicBoolean replyLost = new AtomicBoolean();
+    Table table =
+        openWith(
+            new ForwardingStorage(new LocalStorage()) {
+              @Override
+              public boolean publish(String location, byte[] content) throws IOException {
+                boolean published = super.publish(location, content);
+                if (replyLost.getAndSet(true)) {
+                  return published;
+                }
+                hours.table.refresh();
+                hours.table.manageSnapshots().rollbackTo(before).commit();
+                hideHistory(hours);
+                throw new IOException("The reply is lost");
+              }
+            });
+    FileGroup group =
+        CompactionPlanner.plan(
+                table,
+                new KnownDeletes(table.storage()),
+                new CompactionPlanner.Options(true, false),
+                file -> true,
+                Set.of(),
+                Instant.now())
+            .get(0);
+    GroupRewriter.Result result =
+        new GroupRewriter(
+                table.storage(),
+                table.metadata(),
+                new WriteResources(() -> 1 << 20, spills, 1 << 20))
+            .rewrite(group.inputs(), group.reason());
+
+    assertThatThrownBy(
+            () ->
+                Rewrites.commit(
+                    table, List.of(new RewriteResult(group, result.outputs(), result.rowMap()))))
+        .hasMessageContaining("the snapshot that would tell has expired");
+
+    assertThat(hours.ids()).isEqualTo(hours.allIds());
+  }
+
+  private Table openWith(Storage storage) throws IOException {
+    String warehouse = Locations.normalize(path.getParent().toString());
+    return Table.load(
+            new DirectoryCatalog(storage, warehouse),
+            TableAddress.of(path.toString()).name(),
+            storage)
+        .orElseThrow();
   }
 
   /** Adds two rows, and leaves no snapshot that shows what they follow. */

@@ -21,7 +21,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs the {@link Simulation}, and shows that it would notice a broken committer. */
@@ -127,22 +126,6 @@ class SimulationTest {
     assertThat(seeds.tally(kind).events.keySet())
         .as("the troubles that the seeds must include")
         .containsAll(troubles);
-  }
-
-  /** Each of these has found a fault that few seeds reach. */
-  @ParameterizedTest(name = "{1}")
-  @CsvSource({
-    "6221, older state has been restored and the files of newer state cleaned up",
-    "8110, a rollback follows the first snapshot",
-    "12761, a replay meets the expiry of its rolled-back snapshot",
-    "17017, expiry hides a rollback while dead deletes are dropped",
-    "17589, a rewrite in doubt is rolled back and expires",
-    "19181, a vector expires while a statement writes its deletes",
-    "37820, a deleted version is recreated while a writer lists the versions",
-    "99121, older state is restored during the restore of old files"
-  })
-  void theTablesFollowTheirModelsWhen(long seed, String history) {
-    assertThat(new Simulation(seed).run()).as(history).isNotEmpty();
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.firn.internal.sink.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.internal.data.vector.BoxedValues;
@@ -25,6 +26,7 @@ import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.load.TableAddress;
 import dev.firn.internal.table.metadata.History;
 import dev.firn.internal.table.metadata.Layout;
+import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.metadata.TableMetadataJson;
 import dev.firn.internal.table.partition.PartitionSpec;
 import dev.firn.internal.table.progress.BatchId;
@@ -771,6 +773,18 @@ class TableCommitterTest {
 
     assertThatThrownBy(() -> commit(winner, 1, 3))
         .hasMessageContaining("replaced those that sink rival committed");
+  }
+
+  @Test
+  void aRollbackToAFirstSnapshotIsNotTakenForItsReplacingAnother() throws IOException {
+    TableMetadata empty = address.open().metadata();
+    commit(startFresh(), 1, 1);
+    long first = ApacheIceberg.load(path).currentSnapshot().snapshotId();
+    runWithoutCheckpoints("batch");
+    ApacheIceberg.load(path).manageSnapshots().rollbackTo(first).commit();
+
+    assertThatCode(() -> ProgressCheck.checkNoneReplaced(empty, address.open().metadata(), "main"))
+        .doesNotThrowAnyException();
   }
 
   @Test
