@@ -111,7 +111,7 @@ final class SimulatedUser {
 
   /** Its new id is one that other statements may insert too, and that no sink has. */
   private void merge() throws IOException {
-    long id = -1 - world.random.nextInt(2);
+    long id = -1L - world.random.nextInt(2);
     boolean isNew = current().rows().stream().noneMatch(row -> row.get(0).equals(id));
     replaceRows(
         Statement.Kind.MERGE,
