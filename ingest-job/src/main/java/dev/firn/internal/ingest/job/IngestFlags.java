@@ -168,9 +168,6 @@ public final class IngestFlags {
           "After a rollback, continue without the removed records. The error message gives the snapshot id.")
   @Nullable Long acceptedSkip;
 
-  /**
-   * A retry has a name of its own, so that it can run beside the job whose bad records it loads.
-   */
   StartupCheck startupCheck(
       IngestTables tables,
       Decoding decoding,
@@ -189,6 +186,9 @@ public final class IngestFlags {
         progress);
   }
 
+  /**
+   * A retry has a name of its own, so that it can run beside the job whose bad records it loads.
+   */
   String name() {
     return requireNonNullElse(name, feed.retry == null ? "default" : "retry");
   }

@@ -144,9 +144,8 @@ public final class Replay {
     if (table.isEmpty()) {
       return false;
     }
-    TableMetadata metadata = table.get().metadata();
-    return RollbackRepair.isNeeded(
-        job.forTable(address, metadata.uuid()).forReplay(), metadata, quarantine.metadata());
+    IngestTables tables = job.forTable(address, table.get().metadata().uuid()).forReplay();
+    return RollbackRepair.isNeeded(tables, table.get(), quarantine.metadata());
   }
 
   private ReplayResult into(

@@ -1,12 +1,19 @@
 package dev.firn.internal.ingest.ledger;
 
+import static java.util.function.Predicate.not;
+
 import dev.firn.FirnException;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.naming.RoutingKey;
+import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.json.Json;
 import dev.firn.internal.table.load.Table;
+import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.metadata.TableMetadata;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -51,18 +58,46 @@ public interface QuarantineRepair {
    * @param sequenceNumber the table's last, when the repair looked at it
    */
   record Result(String id, long sequenceNumber) {
-    /** Of two repairs at once, one may have reverted the other. */
-    void requireNewest(TableMetadata table) {
+    /** Fails if the table has confirmed another repair in the meantime. */
+    public void requireNewest(TableMetadata table) {
       if (table.history().ancestors(SnapshotRef.MAIN).stream()
           .anyMatch(
               other ->
                   other.sequenceNumber() > sequenceNumber
                       && other.summary().containsKey(SUMMARY_KEY))) {
-        throw new FirnException(
-            "Another job is recovering from the rollback of "
-                + table.location()
-                + " too. Start this one again");
+        throw rival(table.location());
       }
+    }
+
+    /**
+     * Follows the table's confirmation, and fails if another repair has reverted this one before
+     * that. The empty snapshot makes a repair that is still under way retry, and so see the
+     * confirmation.
+     */
+    void fenceRivals(IngestTables tables) throws IOException {
+      CommitLoop.commit(
+          tables.open(Objects.requireNonNull(tables.quarantine())),
+          attempt -> {
+            if (newestRepair(attempt.base(), tables.uuid()).filter(not(id::equals)).isPresent()) {
+              throw rival(tables.address().toString());
+            }
+            attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), Map.of());
+          });
+    }
+
+    private static Optional<String> newestRepair(TableMetadata quarantine, String tableUuid) {
+      return quarantine.history().ancestors(SnapshotRef.MAIN).stream()
+          .map(Snapshot::summary)
+          .filter(summary -> tableUuid.equalsIgnoreCase(summary.get(TABLE_KEY)))
+          .map(summary -> summary.get(SUMMARY_KEY))
+          .filter(Objects::nonNull)
+          .findFirst()
+          .map(repair -> Json.text(Json.parse(repair), "id"));
+    }
+
+    private static FirnException rival(String table) {
+      return new FirnException(
+          "Another job is recovering from the rollback of " + table + " too. Start this one again");
     }
   }
 

@@ -260,6 +260,9 @@ public record StartupCheck(
                   record(
                       attempt, tables.forReplay(), new Offsets(stamp, run, old.positions(), null)));
         });
+    if (repair.isPresent()) {
+      repair.get().fenceRivals(tables);
+    }
   }
 
   private static void record(Attempt attempt, IngestTables job, Offsets offsets) {

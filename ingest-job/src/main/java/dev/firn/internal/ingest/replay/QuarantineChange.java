@@ -14,6 +14,7 @@ import dev.firn.internal.table.progress.SnapshotStamp;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A commit of a quarantine that is right only while a table has certain snapshots. Its summary says
@@ -72,10 +73,12 @@ sealed interface QuarantineChange {
    * A {@link QuarantineRepair}.
    *
    * @param sequenceNumber the table's last before the snapshot that has the id
+   * @param revertsFrom the id of the oldest change that it has reverted, if any
    */
-  record Repair(String id, long sequenceNumber, Map<Log, Range> ranges)
+  record Repair(
+      String id, long sequenceNumber, Map<Log, Range> ranges, @Nullable String revertsFrom)
       implements QuarantineChange {
-    /** Where expiry has removed all snapshots up to its time, no rollback can reach it. */
+    /** Whether the table has confirmed it, or may have in a snapshot that has expired. */
     boolean holdsFor(TableMetadata table) {
       long oldest = 0;
       for (Snapshot snapshot : table.history().ancestors(SnapshotRef.MAIN)) {
@@ -95,7 +98,9 @@ sealed interface QuarantineChange {
 
     Map<String, String> summary(String tableUuid) {
       ObjectNode node = Json.object().put("id", id).put("sequence-number", sequenceNumber);
-
+      if (revertsFrom != null) {
+        node.put("reverts-from", revertsFrom);
+      }
       ArrayNode logs = node.putArray("ranges");
       ranges.forEach(
           (log, range) -> {
@@ -118,7 +123,11 @@ sealed interface QuarantineChange {
             new Log(Json.text(range, "topic"), Json.intValue(range, "partition")),
             new Range(Json.longValue(range, "from"), Json.longValue(range, "to")));
       }
-      return new Repair(Json.text(node, "id"), Json.longValue(node, "sequence-number"), ranges);
+      return new Repair(
+          Json.text(node, "id"),
+          Json.longValue(node, "sequence-number"),
+          ranges,
+          node.path("reverts-from").textValue());
     }
   }
 }

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,7 +47,7 @@ final class Reversal {
     }
   }
 
-  /** A row that came from a reread goes with the repair that began the reread. */
+  /** A row that a reread has set aside is removed when the repair for that reread is reverted. */
   boolean keeps(BadRow row) {
     Boolean known = belongs.get(row.recordId());
     return known != null ? known : repairs.stream().noneMatch(repair -> repair.covers(row));
@@ -91,13 +91,14 @@ final class Reversal {
 
   private void revert(Release release, RollbackDamage.Step step, Set<UUID> after)
       throws IOException {
-    Set<UUID> records = new LinkedHashSet<>();
+    // Whether each claimed record belongs in the quarantine if the table does not have it.
+    Map<UUID, Boolean> records = new LinkedHashMap<>();
     Set<UUID> claimedRows = new HashSet<>();
     forEachIn(
         step.before(),
         row -> {
           if (release.claim().covers(row)) {
-            records.add(row.recordId());
+            records.put(row.recordId(), keeps(row));
             claimedRows.add(row.rowId());
           }
         });
@@ -112,11 +113,13 @@ final class Reversal {
           }
         });
     long number = 0;
-    for (UUID record : records) {
+    for (Map.Entry<UUID, Boolean> claimed : records.entrySet()) {
+      UUID record = claimed.getKey();
       boolean isInTable = number < step.keptRecords();
       boolean isReleased = number++ < release.records();
       if (isReleased && !isInTable && !after.contains(record)) {
         deleted.add(record);
+        belongs.put(record, claimed.getValue());
       } else if (!isReleased && isInTable && !stillBad.contains(record)) {
         belongs.putIfAbsent(record, false);
       }

@@ -6,12 +6,14 @@ import dev.firn.internal.ingest.ledger.QuarantineRepair;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.replay.QuarantineChange.Release;
 import dev.firn.internal.ingest.replay.QuarantineChange.Repair;
+import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.metadata.History;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.progress.Rollbacks;
 import dev.firn.internal.table.progress.SnapshotStamp;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,7 +41,16 @@ final class RollbackDamage {
   private final Set<String> knownIds = new HashSet<>();
   private boolean hasExpired;
 
-  RollbackDamage(IngestTables tables, TableMetadata table, TableMetadata quarantine) {
+  /**
+   * Loads the table again, since it must not be older than the quarantine. It would otherwise seem
+   * to have lost a replay that has only just ended.
+   */
+  static RollbackDamage find(IngestTables tables, Table table, TableMetadata quarantine)
+      throws IOException {
+    return new RollbackDamage(tables, table.refresh(), quarantine);
+  }
+
+  private RollbackDamage(IngestTables tables, TableMetadata table, TableMetadata quarantine) {
     this.table = table;
     replay = tables.forReplay();
     ancestors = table.history().ancestors(SnapshotRef.MAIN);
@@ -58,6 +69,12 @@ final class RollbackDamage {
         if (!isRepaired) {
           judge(change, snapshot, quarantine.history());
         }
+      }
+    }
+    // Reverting a repair takes out the rows that it restored, so its own causes must be known too.
+    for (Step step : steps) {
+      if (step.change() instanceof Repair repair && repair.revertsFrom() != null) {
+        hasExpired |= !knownIds.contains(repair.revertsFrom());
       }
     }
     followRemoved(tables);

@@ -56,9 +56,9 @@ public record RollbackRepair(
   }
 
   /** Whether a rollback has left the quarantine out of line with a table. */
-  public static boolean isNeeded(
-      IngestTables tables, TableMetadata table, TableMetadata quarantine) {
-    RollbackDamage damage = new RollbackDamage(tables, table, quarantine);
+  public static boolean isNeeded(IngestTables tables, Table table, TableMetadata quarantine)
+      throws IOException {
+    RollbackDamage damage = RollbackDamage.find(tables, table, quarantine);
     return !damage.steps().isEmpty() || damage.hasExpired();
   }
 
@@ -77,11 +77,13 @@ public record RollbackRepair(
       }
       return Optional.empty();
     }
+    // No snapshot of a dropped table confirms the repair, so it is reverted if the table comes
+    // back.
+    long last = table == null ? Long.MAX_VALUE : table.metadata().history().lastSequenceNumber();
     Table quarantine = tables.open(layout);
     if (!rereads
         && (table == null
-            || !(tables.hasLostReplay(table)
-                || isNeeded(tables, table.metadata(), quarantine.metadata())))) {
+            || !(isNeeded(tables, table, quarantine.metadata()) || tables.hasLostReplay(table)))) {
       return Optional.empty();
     }
     if (table != null) {
@@ -89,21 +91,17 @@ public record RollbackRepair(
       endReplay(request, table, quarantine);
     }
     assignNameless(request, quarantine);
-    // No snapshot of a dropped table confirms the repair, so it is reverted if the table comes
-    // back.
-    long last = table == null ? Long.MAX_VALUE : table.metadata().history().lastSequenceNumber();
-    Repair repair = new Repair(UUID.randomUUID().toString(), last, request.ranges());
+    Result result = new Result(UUID.randomUUID().toString(), last);
     CommitLoop.commit(quarantine, RowRemoval::keepRowsInHistory);
-    CommitLoop.commit(quarantine, attempt -> rewrite(attempt, request, repair));
+    CommitLoop.commit(quarantine, attempt -> rewrite(attempt, request, result));
     progress.accept(
         "Bringing " + quarantine + " in line with " + tables.address() + " after its rollback");
-    return Optional.of(new Result(repair.id(), last));
+    return Optional.of(result);
   }
 
   private void endReplay(Request request, Table table, Table quarantine) throws IOException {
     IngestTables replay = request.tables().forReplay();
-    RollbackDamage damage =
-        new RollbackDamage(request.tables(), table.metadata(), quarantine.refresh());
+    RollbackDamage damage = RollbackDamage.find(request.tables(), table, quarantine.refresh());
     Optional<ReplayClaim> claim = ReplayClaim.read(quarantine.metadata(), replay.uuid());
     long recorded =
         claim
@@ -155,16 +153,15 @@ public record RollbackRepair(
     }
   }
 
-  private void rewrite(Attempt attempt, Request request, Repair repair) throws IOException {
+  private void rewrite(Attempt attempt, Request request, Result result) throws IOException {
     String target = request.tables().address().toString();
     Table table = request.table();
-    Reversal reversal =
-        new Reversal(
-            attempt,
-            target,
-            table == null
-                ? List.of()
-                : new RollbackDamage(request.tables(), table.metadata(), attempt.base()).steps());
+    List<RollbackDamage.Step> steps = List.of();
+    if (table != null) {
+      steps = RollbackDamage.find(request.tables(), table, attempt.base()).steps();
+      result.requireNewest(table.metadata());
+    }
+    Reversal reversal = new Reversal(attempt, target, steps);
     Set<UUID> reread = reread(attempt, request, reversal);
     RowRemoval removal = new RowRemoval(attempt);
     Set<UUID> present = new HashSet<>();
@@ -183,6 +180,9 @@ public record RollbackRepair(
               writer.write(row);
             }
           });
+      String revertsFrom = steps.isEmpty() ? null : steps.get(0).change().id();
+      Repair repair =
+          new Repair(result.id(), result.sequenceNumber(), request.ranges(), revertsFrom);
       removal.finish(writer.finish(), repair.summary(request.tables().uuid()));
     }
   }

@@ -92,7 +92,6 @@ public record TableReplay(
   }
 
   private ReplayResult finish(ReplayClaim claim) throws Exception {
-
     Set<UUID> records = new HashSet<>();
     long superseded = 0;
     try (BadRows rows = claim.rows(quarantine)) {

@@ -1,18 +1,25 @@
 package dev.firn.internal.ingest.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.internal.flink.options.Flags;
+import dev.firn.internal.ingest.ledger.IngestTables;
 import dev.firn.internal.ingest.ledger.JobRecord;
+import dev.firn.internal.ingest.ledger.Quarantine;
+import dev.firn.internal.ingest.ledger.ResumePoint;
 import dev.firn.internal.ingest.replay.ReplayResult;
 import dev.firn.internal.table.config.TableProperties;
 import dev.firn.internal.table.load.TableAddress;
+import dev.firn.internal.table.metadata.TableMetadata;
+import dev.firn.internal.table.retry.RetryPolicy;
 import dev.firn.testing.ApacheIceberg;
 import dev.firn.testing.SharedCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -172,6 +179,97 @@ class ReplayTest {
   private void assertPlaces(Path of, String stored, String quarantined) {
     assertThat(String.join(" ", column(of, "id"))).as("stored").isEqualTo(stored);
     assertThat(String.join(" ", column(bad, "kafka_offset"))).as("bad").isEqualTo(quarantined);
+  }
+
+  @Test
+  void aStartDoesNotTakeAReplayThatEndsMeanwhileForARollback() throws Exception {
+    ingest("a", "{'id': 1}\n");
+    Path file = ingest("a", "{'id': 2, 'x': 1}\n", "--no-evolution");
+    TableAddress address = TableAddress.of(table.toString());
+    TableMetadata metadata = address.open().metadata();
+    IngestTables tables =
+        new IngestTables(
+            "default",
+            address,
+            metadata.uuid(),
+            RetryPolicy.of(metadata.properties()),
+            Quarantine.openOrCreate(TableAddress.of(bad.toString())));
+    IngestFlags flags = flags("--file=" + file);
+
+    flags
+        .startupCheck(tables, flags.decoding(), null, line -> {})
+        .prepare(
+            (recorded, followed) -> {
+              assertThatCode(() -> replay(ReplayTest::env)).doesNotThrowAnyException();
+              return ResumePoint.NO_FEED.from(recorded, followed);
+            });
+
+    assertPlaces(table, "1 2", "");
+  }
+
+  @Test
+  void expiryIsNotTakenForARollback() throws Exception {
+    ingest("a", "{'id': 1}\n");
+    long kept = head(table);
+    ingest("a", "{'id': 2}\n");
+    ingest("a", "", "--accept-replay=" + setCurrent(table, kept));
+    ingest("a", "{'id': 3, 'x': 1}\n{'id': 'four'}\n", "--no-evolution");
+    replay(ReplayTest::env);
+    ingest("a", "{'id': 5}\n");
+
+    for (Path expired : List.of(table, bad)) {
+      ApacheIceberg.load(expired).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+      List<Long> heads = List.of(head(table), head(bad));
+      ingest("a", "");
+      assertThat(List.of(head(table), head(bad))).isEqualTo(heads);
+    }
+    assertThat(replay(ReplayTest::env)).isEqualTo(new ReplayResult(0, 0, 1));
+    assertPlaces(table, "1 2 3 5", "4");
+  }
+
+  @Test
+  void aRollbackIntoAReplayRestoresItsLaterPartsThroughCrashes() throws Exception {
+    String large = "--max-message-size=20mb";
+    ingest("a", "{'id': 1}\n");
+    // The first record fills a part.
+    ingest(
+        "a",
+        "{'id': 2, 'x': 1" + " ".repeat(16 << 20) + "}\n{'id': 3, 'x': 1}\n{'id': 'four'}\n",
+        "--no-evolution",
+        large);
+    List<Long> parts = new ArrayList<>();
+    replay(around(() -> null, () -> parts.add(head(table))), large);
+    assertThat(parts).hasSize(2);
+    setCurrent(table, parts.get(0));
+
+    // The progress line comes between the commit of the quarantine and that of the table.
+    assertThatThrownBy(() -> Replay.run(flags("--replay=" + bad), ReplayTest::env, line -> kill()))
+        .isInstanceOf(Killed.class);
+    ingest("a", "", large);
+    assertPlaces(table, "1 2", "3 4");
+
+    assertThat(replay(ReplayTest::env)).isEqualTo(new ReplayResult(1, 0, 1));
+    assertPlaces(table, "1 2 3", "4");
+  }
+
+  @Test
+  void aSecondRollbackKeepsRestoredRecordsOrNamesThemAsLost() throws Exception {
+    ingest("a", "{'id': 1}\n");
+    ingest("a", "{'id': 2, 'x': 1}\n", "--no-evolution");
+    long kept = head(table);
+    replay(ReplayTest::env);
+    long endOfReplay = head(bad);
+    setCurrent(table, kept);
+    ingest("a", "");
+
+    ingest("a", "", "--accept-replay=" + setCurrent(table, kept));
+    assertPlaces(table, "1", "2");
+
+    long removed = setCurrent(table, kept);
+    ApacheIceberg.load(bad).expireSnapshots().expireSnapshotId(endOfReplay).commit();
+    assertThatThrownBy(() -> ingest("a", "", "--accept-replay=" + removed))
+        .hasMessageContainingAll("have expired", "--accept-loss " + removed);
+    assertPlaces(table, "1", "2");
   }
 
   @Test

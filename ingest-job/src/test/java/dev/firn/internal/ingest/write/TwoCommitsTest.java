@@ -69,6 +69,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real writers and committers, in the orders that a crash or a zombie can give. */
 class TwoCommitsTest {
   private static final Log LOG = new Log("t", 0);
+  private static final RollbackRepair.Source SOURCE =
+      (from, to, visitor) ->
+          LongStream.range(from.getOrDefault(LOG, 0L), to.getOrDefault(LOG, 0L))
+              .forEach(offset -> visitor.accept(Message.line(LOG, offset, "bad".getBytes(UTF_8))));
 
   @TempDir Path directory;
   private IngestPlan plan;
@@ -341,22 +345,14 @@ class TwoCommitsTest {
   @ValueSource(booleans = {false, true})
   void aRecoveryThatCrashesBetweenItsCommitsCanBeRepeatedOrUndone(boolean isUndone)
       throws Exception {
-    Run run = new Run();
-    run.commitTwoRecords();
-    long kept = currentSnapshotId();
-    run.commitTwoRecords();
-    long removed = setCurrent(kept);
-    QuarantineRepair repair = check(plan.tables(), null, removed, null).quarantineRepair();
+    long removed = rollBackSecondCommit();
+    QuarantineRepair repair = repair(SOURCE);
     QuarantineRepair crashing =
         request -> {
           repair.run(request);
           throw new IllegalStateException("Crash");
         };
-    assertThatThrownBy(
-            () ->
-                new StartupCheck(plan.tables(), null, removed, null, crashing, line -> {})
-                    .prepare(NO_FEED))
-        .hasMessage("Crash");
+    assertThatThrownBy(() -> recover(removed, crashing)).hasMessage("Crash");
     assertTables(List.of(0L), List.of(1L));
 
     if (isUndone) {
@@ -371,12 +367,52 @@ class TwoCommitsTest {
   }
 
   @Test
+  void aRecoveryStopsIfARivalHasRevertedItsRepair() throws Exception {
+    long removed = rollBackSecondCommit();
+    QuarantineRepair repair = repair(SOURCE);
+    QuarantineRepair beforeRival =
+        request -> {
+          Optional<QuarantineRepair.Result> own = repair.run(request);
+          repair.run(request);
+          return own;
+        };
+
+    assertThatThrownBy(() -> recover(removed, beforeRival)).hasMessageContaining("Another job");
+
+    prepare(null, null);
+    new Run().commitTwoRecords();
+    prepare(null, null);
+    assertTables(List.of(0L, 2L), List.of(1L, 3L));
+  }
+
+  @Test
+  void aRecoveryThatARivalOvertakesChangesNothing() throws Exception {
+    long removed = rollBackSecondCommit();
+    List<QuarantineRepair.Result> ofRival = new ArrayList<>();
+    QuarantineRepair stalling =
+        request -> {
+          ofRival.add(repair(SOURCE).run(request).orElseThrow());
+          throw new IllegalStateException("Stall");
+        };
+    assertThatThrownBy(() -> recover(removed, stalling)).hasMessage("Stall");
+    RollbackRepair.Source slow =
+        (from, to, visitor) -> {
+          if (!ofRival.isEmpty()) {
+            recover(removed, request -> Optional.of(ofRival.remove(0)));
+          }
+          SOURCE.scan(from, to, visitor);
+        };
+
+    assertThatThrownBy(() -> recover(removed, repair(slow))).hasMessageContaining("Another job");
+
+    new Run().commitTwoRecords();
+    prepare(null, null);
+    assertTables(List.of(0L, 2L), List.of(1L, 3L));
+  }
+
+  @Test
   void recordsAreReadAgainOnlyWithTheirQuarantine() throws Exception {
-    Run run = new Run();
-    run.commitTwoRecords();
-    long kept = currentSnapshotId();
-    run.commitTwoRecords();
-    long removed = setCurrent(kept);
+    long removed = rollBackSecondCommit();
     IngestTables alone =
         new IngestTables(
             "job", plan.tables().address(), plan.tables().uuid(), plan.tables().retries(), null);
@@ -448,18 +484,24 @@ class TwoCommitsTest {
   }
 
   private StartupCheck check(IngestTables tables, Long loss, Long replay, Long skip) {
-    RollbackRepair.Source source =
-        (from, to, visitor) ->
-            LongStream.range(from.getOrDefault(LOG, 0L), to.getOrDefault(LOG, 0L))
-                .forEach(
-                    offset -> visitor.accept(Message.line(LOG, offset, "bad".getBytes(UTF_8))));
-    return new StartupCheck(
-        tables,
-        loss,
-        replay,
-        skip,
-        new RollbackRepair(source, plan.decoding(), null, line -> {}),
-        line -> {});
+    return new StartupCheck(tables, loss, replay, skip, repair(SOURCE), line -> {});
+  }
+
+  private QuarantineRepair repair(RollbackRepair.Source source) {
+    return new RollbackRepair(source, plan.decoding(), null, line -> {});
+  }
+
+  private void recover(long removed, QuarantineRepair repair) throws IOException {
+    new StartupCheck(plan.tables(), null, removed, null, repair, line -> {}).prepare(NO_FEED);
+  }
+
+  /** Returns the snapshot that was removed. */
+  private long rollBackSecondCommit() throws Exception {
+    Run run = new Run();
+    run.commitTwoRecords();
+    long kept = currentSnapshotId();
+    run.commitTwoRecords();
+    return setCurrent(kept);
   }
 
   private void replayFrom(long snapshotId) throws IOException {
