@@ -1,5 +1,8 @@
 package dev.firn.internal.ingest.ledger;
 
+import dev.firn.internal.data.upsert.MirrorState;
+import dev.firn.internal.table.commit.Attempt;
+import java.io.IOException;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
@@ -42,6 +45,20 @@ record Rewind(IngestTables tables, History history, Offsets offsets) {
                 positions.merge(
                     log, kept, (at, other) -> other.offset() > at.offset() ? other : at));
     return positions;
+  }
+
+  /** Does to a mirror's state what {@link #toReplay} or {@link #toSkip} does to the offsets. */
+  void moveMirrorState(Attempt attempt, boolean replays) throws IOException {
+    if (replays) {
+      MirrorState.acceptReplay(attempt);
+      return;
+    }
+    MirrorState.acceptSkip(
+        attempt,
+        toSkip().entrySet().stream()
+            .filter(at -> !at.getValue().equals(offsets.positions().get(at.getKey())))
+            .map(at -> at.getKey().topic() + "." + at.getKey().partition())
+            .toList());
   }
 
   /** Undoes the removed snapshots, and redoes those of another fork. Empty if one has expired. */

@@ -8,7 +8,6 @@ import dev.firn.internal.ingest.message.Refusal;
 import dev.firn.internal.ingest.naming.RoutingKey;
 import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.commit.CommitLoop;
-import dev.firn.internal.table.commit.FileChanges;
 import dev.firn.internal.table.commit.Operation;
 import dev.firn.internal.table.load.Table;
 import dev.firn.internal.table.metadata.Snapshot;
@@ -60,6 +59,8 @@ public record StartupCheck(
     if (isRolledBack) {
       positions.putAll(afterRollback(main, offsets.orElseThrow()));
       keepBeforeCuts(feed.from(recorded, Offsets.patternOf(offsets)), positions, losses);
+    } else {
+      MirrorState.requireWaitingChanges(main.metadata());
     }
 
     ResumePoint resumption = feed.from(positions, Offsets.patternOf(offsets));
@@ -101,8 +102,6 @@ public record StartupCheck(
         || repair.isPresent()
         || !positions.equals(recorded)
         || !Objects.equals(resumption.pattern(), Offsets.patternOf(offsets))) {
-      boolean replays =
-          isRolledBack ? names(acceptedReplay, offsets.orElseThrow()) : acceptedSkip == null;
       move(
           main,
           offsets,
@@ -111,8 +110,12 @@ public record StartupCheck(
           losses.values(),
           repair,
           attempt -> {
-            if (hasLostCommits) {
-              MirrorState.acceptRollback(attempt, replays);
+            if (isRolledBack) {
+              new Rewind(tables, attempt.base().history(), offsets.orElseThrow())
+                  .moveMirrorState(attempt, names(acceptedReplay, offsets.orElseThrow()));
+            } else if (hasLostCommits) {
+              // Only a replay has lost commits, so the mirror's offsets and state stay.
+              MirrorState.acceptSkip(attempt, List.of());
             }
           });
     }
@@ -248,11 +251,7 @@ public record StartupCheck(
           repair.ifPresent(done -> done.requireNewest(attempt.base()));
           Rollbacks.recordSinceLastSink(attempt, SnapshotRef.MAIN);
           alongside.prepare(attempt);
-          Map<String, String> all = new HashMap<>(summary);
-          all.putAll(MirrorState.summaryIfMirrorOf(attempt.result(), topics));
-          SnapshotStamp stamp =
-              SnapshotStamp.of(
-                  attempt.addSnapshot(SnapshotRef.MAIN, FileChanges.append(List.of()), all));
+          SnapshotStamp stamp = SnapshotStamp.of(MirrorState.addEmptySnapshot(attempt, summary, topics));
           record(attempt, tables, new Offsets(stamp, run, positions, pattern));
           // The repair has dealt with the replay's part of the rollback too.
           ofReplay.ifPresent(

@@ -3,7 +3,6 @@ package dev.firn.internal.ingest.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.FirnException;
-import dev.firn.internal.data.upsert.MirrorState;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
@@ -140,7 +139,7 @@ record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
         attempt -> {
           attempt.add(next.toUpdate(job));
           if (isRolledBack) {
-            MirrorState.acceptRollback(attempt, replays);
+            new Rewind(ownTables(), attempt.base().history(), offsets.orElseThrow()).moveMirrorState(attempt, replays);
           }
         });
     table.release();

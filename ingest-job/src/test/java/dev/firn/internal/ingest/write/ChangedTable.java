@@ -111,15 +111,19 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
   /** Commits what has been sent, and first creates the table if that tells its columns. */
   ChangedTable commit() throws IOException {
     if (decoder != null || start()) {
-      for (Message message : pending) {
-        decoder.write(message);
-      }
-      decoder.settleHeld();
+      decode();
       publish(decoder.flush(Map.of()).stream().map(report -> report.files().result()).toList());
       commits.add(new Commit(head(), List.copyOf(pending)));
     }
     pending.clear();
     return this;
+  }
+
+  /** Changes the columns for what has been sent, and restarts before its rows are committed. */
+  ChangedTable crash() throws IOException {
+    decode();
+    pending.clear();
+    return restart();
   }
 
   /** Forgets all but what the table has. */
@@ -142,7 +146,9 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
   ChangedTable rollBackTo(int commit, boolean replays) throws IOException {
     ApacheIceberg.load(path).manageSnapshots().rollbackTo(snapshotOf(commit)).commit();
     CommitLoop.commit(
-        address.find().orElseThrow(), attempt -> MirrorState.acceptRollback(attempt, replays));
+        address.find().orElseThrow(), attempt -> {
+ if (replays) { MirrorState.acceptReplay(attempt); } else { MirrorState.acceptSkip(attempt, List.of()); }
+});
     return restart();
   }
 
@@ -195,6 +201,13 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
       resolver.close();
     }
     decoder = null;
+  }
+
+  private void decode() throws IOException {
+    for (Message message : pending) {
+      decoder.write(message);
+    }
+    decoder.settleHeld();
   }
 
   private long head() throws IOException {

@@ -87,8 +87,7 @@ class MirrorJobTest {
     run(feed, target);
     rollBack(lake.resolve("t"), kept);
 
-    String refusal = catchThrowable(() -> run(feed, target)).getMessage();
-    run(feed, target, refusal.replaceAll(".*(--accept-replay) (\\d+).*", "$1=$2"));
+    run(feed, target, consent("--accept-replay", feed, target));
 
     assertThat(ApacheIceberg.records(lake.resolve("t")))
         .extracting(row -> row.get("notes"), row -> row.get("_source_position"))
@@ -116,6 +115,34 @@ class MirrorJobTest {
     assertThat(ApacheIceberg.records(table)).containsExactlyInAnyOrderElementsOf(stored).hasSize(2);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"t", "{source.table}"})
+  void aSkipOntoAForkThatHadReadFurtherGoesOnFromThatForksState(String name) throws Exception {
+    Path feed = directory.resolve("feed.jsonl");
+    Path table = directory.resolve("lake/t");
+    String target = "--table=" + table.resolveSibling(name);
+    append(feed, binlog('c', 900, 1, row(1, "a")));
+    run(feed, target);
+    long kept = head(table);
+    append(feed, binlog('c', 900, 5, row(2, "b")), binlog('c', 3, 10, row(3, "c")));
+    run(feed, target);
+    long fork = rollBack(table, kept);
+    // The job accepts the replay, and ends before it has read anything.
+    submit(environment(), feed, target, consent("--accept-replay", feed, target));
+    ApacheIceberg.load(table).manageSnapshots().setCurrentSnapshot(fork).commit();
+    append(feed, binlog('t', 3, 20, null), binlog('c', 3, 30, row(4, "d")));
+
+    run(feed, target, consent("--accept-skip", feed, target));
+
+    assertThat(ApacheIceberg.records(table)).map(row -> row.get("notes")).containsExactly("d");
+  }
+
+  /** The flag with the value that the job asks for. */
+  private static String consent(String flag, Path feed, String target) {
+    String refusal = catchThrowable(() -> run(feed, target)).getMessage();
+    return refusal.replaceAll(".*(" + flag + ") (\\d+).*", "$1=$2");
+  }
+
   private static long head(Path table) {
     return ApacheIceberg.load(table).currentSnapshot().snapshotId();
   }
@@ -137,13 +164,21 @@ class MirrorJobTest {
   }
 
   private static Ingest run(Path feed, String... more) throws Exception {
-    StreamExecutionEnvironment env =
-        StreamExecutionEnvironment.getExecutionEnvironment(SharedCluster.checkpointing(0));
+    StreamExecutionEnvironment env = environment();
+    Ingest ingest = submit(env, feed, more);
+    env.execute();
+    return ingest;
+  }
+
+  private static StreamExecutionEnvironment environment() {
+    return StreamExecutionEnvironment.getExecutionEnvironment(SharedCluster.checkpointing(0));
+  }
+
+  private static Ingest submit(StreamExecutionEnvironment env, Path feed, String... more)
+      throws Exception {
     String[] flags =
         Stream.concat(Stream.of("--debezium", "--file=" + feed, "--parallelism=2"), Stream.of(more))
             .toArray(String[]::new);
-    Ingest ingest = Ingest.addTo(env, Flags.parse(new IngestFlags(), flags), line -> {});
-    env.execute();
-    return ingest;
+    return Ingest.addTo(env, Flags.parse(new IngestFlags(), flags), line -> {});
   }
 }

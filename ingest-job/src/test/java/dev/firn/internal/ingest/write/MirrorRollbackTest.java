@@ -11,6 +11,8 @@ import static dev.firn.internal.ingest.write.Events.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.internal.ingest.message.Message;
+import dev.firn.internal.ingest.message.Replayed;
 import dev.firn.testing.ApacheIceberg;
 import java.io.IOException;
 import java.util.List;
@@ -113,6 +115,50 @@ class MirrorRollbackTest extends WithChangedTable {
         .hasMessageContainingAll(
             "half of a primary key change", "Roll back to snapshot " + table.snapshotOf(1));
     assertThat(table.replayAfter(1).commit().texts()).containsExactly("{id=2, notes=large}");
+  }
+
+  @Test
+  void theStateOfManyPartitionsStaysOutOfTheSummariesThatEachMetadataFileRepeats()
+      throws IOException {
+    open("--debezium");
+    for (int id = 0; id < 200; id++) {
+      table.send(id, key(id), event('c', 10 + id, row(id, "a")));
+    }
+
+    assertThat(ApacheIceberg.load(table.commit().path).currentSnapshot().summary().values())
+        .allMatch(value -> value.length() < 100);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aWaitingKeyChangeIsNotLostWithAnotherWritersCommit(boolean isUndone) throws IOException {
+    open("--debezium").send(0, key(1), event('c', 10, row(1, "large"))).commit();
+    table.send(1, key(2), event('c', 30, row(2, UNCHANGED)), OLD_KEY).commit();
+    table.publish(List.of());
+    long other = ApacheIceberg.load(table.path).currentSnapshot().snapshotId();
+    ApacheIceberg.load(table.path).manageSnapshots().rollbackTo(table.snapshotOf(2)).commit();
+    table.restart().send(0, key(1), event('d', 30, null), NEW_KEY);
+
+    assertThatThrownBy(table::commit)
+        .hasMessageContainingAll("half of a primary key change", "snapshot " + table.snapshotOf(1));
+
+    if (isUndone) {
+      ApacheIceberg.load(table.path).manageSnapshots().setCurrentSnapshot(other).commit();
+    } else {
+      table.replayAfter(1);
+    }
+    assertThat(table.restart().commit().texts()).containsExactly("{id=2, notes=large}");
+  }
+
+  @Test
+  void theMirrorGoesOnAfterAnotherWriterHasCompletedAKeyChange() throws IOException {
+    open("--debezium").send(0, key(1), event('c', 10, row(1, "large"))).commit();
+    Message missed = table.send(0, key(1), event('d', 30, null), NEW_KEY).takeBack();
+    table.send(1, key(2), event('c', 30, row(2, UNCHANGED)), OLD_KEY).commit().restart();
+    table.send(missed.with(new Replayed(0, null, null, true))).commit().restart();
+
+    assertThat(table.send(0, key(3), event('c', 40, row(3, "c"))).commit().texts())
+        .containsExactly("{id=2, notes=large}", "{id=3, notes=c}");
   }
 
   @ParameterizedTest

@@ -60,14 +60,14 @@ public final class UpsertResolver implements Closeable {
     boolean upserts = !written.deleteFiles().isEmpty() || waiting.areIn(attempt.result());
     if (!upserts && truncations.isEmpty() && ResentRows.fieldIds(attempt.result()).isEmpty()) {
       FileChanges appended = FileChanges.append(written.dataFiles());
-      return new Published(addSnapshot(attempt, appended, summary, false), appended);
+      return new Published(MirrorState.addChanges(attempt, branch, appended, summary, false), appended);
     }
     try {
       FileChanges changes =
           upserts
               ? resolve(attempt, storage, flushes, truncations)
               : append(attempt, storage, written.dataFiles(), truncations);
-      Snapshot snapshot = addSnapshot(attempt, changes, summary, upserts && waiting.areLeft());
+      Snapshot snapshot = MirrorState.addChanges(attempt, branch, changes, summary, upserts && waiting.areLeft());
       if (upserts) {
         tombstones.record(attempt, snapshot);
         retracted.record(attempt, snapshot);
@@ -131,17 +131,6 @@ public final class UpsertResolver implements Closeable {
         retracted) {
       rows.close();
     }
-  }
-
-  private Snapshot addSnapshot(
-      Attempt attempt,
-      FileChanges changes,
-      Map<String, String> summary,
-      boolean leavesChangesWaiting)
-      throws IOException {
-    Map<String, String> all = new LinkedHashMap<>(summary);
-    all.putAll(MirrorState.summaryIfChanged(attempt, leavesChangesWaiting));
-    return attempt.addSnapshot(branch, changes, all);
   }
 
   private void follow(Attempt attempt, Storage storage) throws IOException {

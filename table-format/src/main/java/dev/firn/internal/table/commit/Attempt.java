@@ -135,6 +135,16 @@ public final class Attempt {
    */
   public Snapshot addSnapshot(String branch, FileChanges changes, Map<String, String> extraSummary)
       throws IOException {
+    return addSnapshot(branch, changes, extraSummary, Map.of());
+  }
+
+  /**
+   * The same, with values for the header of its manifest list. They last as long as the snapshot,
+   * and unlike its summary they are not repeated in each metadata file.
+   */
+  public Snapshot addSnapshot(
+      String branch, FileChanges changes, Map<String, String> extraSummary, Map<String, String> listHeader)
+      throws IOException {
     SnapshotRef ref = result.history().refs().get(branch);
     if (ref != null && !ref.isBranch()) {
       throw new FirnException("'" + branch + "' is a tag, not a branch");
@@ -144,7 +154,7 @@ public final class Attempt {
     requireUnmoved(parentRef);
     Snapshot snapshot =
         new SnapshotWriter(storage, own, result, changes, writtenFiles)
-            .write(result.history().head(parentRef), extraSummary);
+            .write(result.history().head(parentRef), extraSummary, listHeader);
     usesEdit |= changes.edit().equals(edit);
     add(new Update.AddSnapshot(snapshot));
     add(

@@ -51,7 +51,7 @@ final class SnapshotWriter {
     sequenceNumber = base.history().nextSequenceNumber();
   }
 
-  Snapshot write(Optional<Snapshot> parent, Map<String, String> extraSummary) throws IOException {
+  Snapshot write(Optional<Snapshot> parent, Map<String, String> extraSummary, Map<String, String> listHeader) throws IOException {
     List<ManifestFile> manifests = manifests(own.live(storage, parent));
     Snapshot.RowIds rowIds = assignRowIds(manifests);
     Snapshot snapshot =
@@ -65,7 +65,7 @@ final class SnapshotWriter {
             SnapshotSummary.of(parent, changes, extraSummary),
             base.layout().currentSchemaId(),
             rowIds);
-    ManifestLists.write(storage, snapshot, manifests);
+    ManifestLists.write(storage, snapshot, manifests, listHeader);
     own.addList(snapshot, manifests);
     return snapshot;
   }

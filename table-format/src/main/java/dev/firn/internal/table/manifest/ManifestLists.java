@@ -128,10 +128,18 @@ public final class ManifestLists {
     return manifests;
   }
 
-  public static void write(Storage storage, Snapshot snapshot, List<ManifestFile> manifests)
+  /** A value in the header of a snapshot's list. */
+  public static Optional<String> header(Storage storage, Snapshot snapshot, String key)
+      throws IOException {
+    String list = snapshot.manifestList();
+    return Optional.ofNullable(list == null ? null : new AvroFile(storage, list).header(key));
+  }
+
+  public static void write(
+      Storage storage, Snapshot snapshot, List<ManifestFile> manifests, Map<String, String> extraHeader)
       throws IOException {
     Snapshot.RowIds rowIds = snapshot.rowIds();
-    Map<String, String> header = new HashMap<>();
+    Map<String, String> header = new HashMap<>(extraHeader);
     header.put("format-version", rowIds == null ? "2" : "3");
     header.put("snapshot-id", String.valueOf(snapshot.snapshotId()));
     header.put("parent-snapshot-id", String.valueOf(snapshot.parentId()));
