@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * At which positions of the source its columns were seen, by their names there. Partitions are read
  * at different speeds and events come again, so an event's columns may be older than the table's.
+ * The positions are those of {@link Failovers#columnPosition}.
  *
  * @param since for each column that the source has, the least position at which it was seen
  * @param absent the greatest position at which a column was missing. Earlier values are those of a

@@ -58,6 +58,10 @@ final class ColumnMappings {
     fitted = new HashSet<>(messages);
   }
 
+  boolean isFitted(Message message) {
+    return fitted.contains(message);
+  }
+
   /** Refuses a row for which the columns or their history must change first. */
   ColumnMapping ofRow(
       Decoding decoding,
@@ -70,7 +74,7 @@ final class ColumnMappings {
     if (holds(known, type, position)) {
       return requireNonNull(known);
     }
-    if (!fitted.contains(message)) {
+    if (!isFitted(message)) {
       MirrorColumns columns =
           new MirrorColumns(
               table.struct(), table.highestFieldId(), history, decoding, Set.of(), -1);

@@ -14,9 +14,11 @@ import dev.firn.internal.table.evolution.FieldChanges;
 import dev.firn.internal.table.schema.Field;
 import dev.firn.internal.table.schema.ListType;
 import dev.firn.internal.table.schema.PrimitiveType;
+import dev.firn.internal.table.schema.Schema;
 import dev.firn.internal.table.schema.StructType;
 import dev.firn.internal.table.schema.Type;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -33,6 +35,9 @@ final class MirrorColumns {
   static final String STEP = "_source_step";
   static final String SENT = "_source_sent_ms";
   static final List<String> OWN = List.of(POSITION, STEP, SENT);
+
+  /** In place of the position of a rename that the table has had, and no event has shown. */
+  private static final long NOT_YET = Long.MAX_VALUE;
 
   private final List<Field> fields;
   private final ColumnHistory history;
@@ -72,8 +77,26 @@ final class MirrorColumns {
     return indexOf(name) >= 0;
   }
 
+  /**
+   * Takes in the columns that the user has renamed in the table. The events from before the
+   * source's rename are often read again after that, and their values belong in the renamed column.
+   */
+  void followTable(Collection<Schema> schemas) {
+    for (String from : List.copyOf(history.since().keySet())) {
+      if (!has(from)) {
+        schemas.stream()
+            .flatMap(schema -> schema.struct().field(ByName.unreserved(from)).stream())
+            .max(Comparator.comparingInt(Field::id))
+            .flatMap(old -> columns().field(old.id()))
+            .filter(now -> !history.since().containsKey(now.name()))
+            .ifPresent(now -> rename(from, now.name(), NOT_YET));
+      }
+    }
+  }
+
   /** Takes in the columns of a row at a position of the source. */
   void follow(ConnectType row, long position, boolean isPostgres) {
+    endEarlyRenames(row, position);
     followChangesOfCase(row, position);
     if (isPostgres) {
       followRename(row, position);
@@ -82,6 +105,7 @@ final class MirrorColumns {
     if (position > newest) {
       followPossibleRename(row, position, isPostgres);
     }
+    refuseToClearAfterFailover(row, position);
     Set<String> present = new HashSet<>();
     for (int i = 0; i < row.names.size(); i++) {
       String name = history.currentName(row.names.get(i), position);
@@ -147,6 +171,40 @@ final class MirrorColumns {
   private void addIfMissing(String name, Type type, @Nullable String doc) {
     if (!has(name)) {
       add(name, type, doc);
+    }
+  }
+
+  /**
+   * Takes back what {@link #followTable} has assumed, once a row shows what the source has done.
+   */
+  private void endEarlyRenames(ConnectType row, long position) {
+    Map.copyOf(history.renamed())
+        .forEach(
+            (from, to) -> {
+              if (history.absent().getOrDefault(from, -1L) == NOT_YET
+                  && position > history.since().getOrDefault(to, NOT_YET)
+                  && (!row.names.contains(from) || row.names.contains(to))) {
+                history.since().put(from, requireNonNull(history.since().remove(to)));
+                history.absent().remove(from);
+                history.renamed().remove(from);
+              }
+            });
+  }
+
+  /** Values are cleared by the positions of their rows, which a failover has made equal. */
+  private void refuseToClearAfterFailover(ConnectType row, long position) {
+    if (!Failovers.isAfterFailover(greatestWritten) || greatestWritten <= position) {
+      return;
+    }
+    List<String> names =
+        row.names.stream().map(name -> history.currentName(name, position)).toList();
+    for (Map.Entry<String, Long> since : history.since().entrySet()) {
+      if (since.getValue() < position && !names.contains(since.getKey()) && has(since.getKey())) {
+        throw new BadRecord(
+            "It shows that the column '%s' has been dropped and added again, and after a failover the table's rows do not say which of their values are old"
+                .formatted(since.getKey()),
+            "Drop the table's column, and have Debezium take an incremental snapshot");
+      }
     }
   }
 

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Works out the columns and the key of a table for the events that do not fit it yet. */
 record MirrorSchema(EnvelopeParser parser, PartitionStates partitions, ColumnMappings mappings) {
+  /** Some events' rows in the source's order, and the table's failovers along with theirs. */
+  private record Sample(List<SourceRow> rows, Failovers failovers) {}
+
   /** A new table starts with the oldest columns, and follows the source from there as any does. */
   SchemaCandidate propose(
       Decoding decoding,
@@ -29,7 +32,8 @@ record MirrorSchema(EnvelopeParser parser, PartitionStates partitions, ColumnMap
       List<Message> messages,
       boolean keepsDeleted) {
     Map<Message, Fault> faults = new HashMap<>();
-    List<SourceRow> rows = rowsOf(messages, table == null, faults);
+    Sample sample = read(messages, table == null, partitions.failovers(), faults);
+    List<SourceRow> rows = sample.rows();
     MirrorColumns columns =
         table == null
             ? new MirrorColumns(StructType.of(), 0, ColumnHistory.none(), decoding, Set.of(), -1)
@@ -39,10 +43,13 @@ record MirrorSchema(EnvelopeParser parser, PartitionStates partitions, ColumnMap
                 mappings.history(),
                 decoding,
                 neededIds(table),
-                partitions.greatestOfRows());
+                partitions.newestColumns());
     if (table == null && rows.isEmpty()) {
 
       return new SchemaCandidate(StructType.of(), faults);
+    }
+    if (table != null) {
+      columns.followTable(table.layout().schemas());
     }
     SchemaInference inference = new SchemaInference(columns, decoding.limits(), faults);
     inference.follow(table == null ? rows.subList(0, 1) : rows);
@@ -58,25 +65,28 @@ record MirrorSchema(EnvelopeParser parser, PartitionStates partitions, ColumnMap
     if (table == null) {
       return new SchemaCandidate(columns.columns(), faults);
     }
-    mappings.setFitted(messages);
-    return new SchemaCandidate(
-        columns.columns(), faults, Map.of(ColumnHistory.PROPERTY, columns.history().toProperty()));
+    mappings.setFitted(messages.stream().filter(message -> !faults.containsKey(message)).toList());
+    Map<String, String> properties = new HashMap<>();
+    properties.put(ColumnHistory.PROPERTY, columns.history().toProperty());
+    if (!sample.failovers().equals(partitions.failovers())) {
+      properties.put(Failovers.PROPERTY, sample.failovers().toProperty());
+    }
+    return new SchemaCandidate(columns.columns(), faults, properties);
   }
 
   /** That of the oldest change, whose columns a new table gets. */
   List<String> primaryKey(List<Message> sample) {
-    for (SourceRow oldest : rowsOf(sample, true, new HashMap<>())) {
+    for (SourceRow oldest : read(sample, true, Failovers.NONE, new HashMap<>()).rows()) {
       EncodedRow key = parser.keyOf(oldest.message());
       return key == null ? List.of() : key.type().names.stream().map(ByName::unreserved).toList();
     }
     return List.of();
   }
 
-  /**
-   * In the source's order. Where deletes are all that a new table has, their keys stand for rows.
-   */
-  private List<SourceRow> rowsOf(
-      List<Message> messages, boolean isNew, Map<Message, Fault> faults) {
+  /** Where deletes are all that a new table has, their keys stand for rows. */
+  private Sample read(
+      List<Message> messages, boolean isNew, Failovers known, Map<Message, Fault> faults) {
+    Failovers failovers = known;
     List<SourceRow> rows = new ArrayList<>();
     List<SourceRow> keys = new ArrayList<>();
     Map<Log, PartitionState> passed = new HashMap<>();
@@ -84,30 +94,31 @@ record MirrorSchema(EnvelopeParser parser, PartitionStates partitions, ColumnMap
       try {
         Envelope event = parser.of(message).checked();
         SourcePosition source = SourcePosition.of(event);
-        PartitionState before = message.isRetried() ? null : passed.get(message.log());
-        PartitionState after =
-            partitions.after(
-                before != null ? before : partitions.before(message, event),
-                message,
-                event,
-                source,
-                false);
+        PartitionState last = message.isRetried() ? null : passed.get(message.log());
+        PartitionState before = last != null ? last : partitions.before(message, event);
+        PartitionState after = partitions.after(before, message, event, source, false);
+        failovers = failovers.after(before, event, source);
         passed.put(message.log(), after);
         if (after.mustDrop(event, source)) {
           continue;
         }
+        long position = failovers.columnPosition(after, event, source);
         EncodedRow key = isNew && event.op != 't' ? parser.keyOf(message) : null;
         if (event.after != null) {
-          rows.add(new SourceRow(message, event.after, after.position(), source.isPostgres()));
+          rows.add(new SourceRow(message, event.after, position, source.isPostgres()));
         } else if (key != null) {
-          keys.add(new SourceRow(message, key, after.position(), source.isPostgres()));
+          keys.add(new SourceRow(message, key, position, source.isPostgres()));
         }
       } catch (FirnException e) {
         faults.put(message, Fault.of(e));
       }
     }
+    if (!failovers.equals(known)) {
+      // A failover also holds for the messages before the one that has shown it.
+      return read(messages, isNew, failovers, faults);
+    }
     rows.sort(Comparator.comparingLong(SourceRow::position));
-    return rows.isEmpty() ? keys : rows;
+    return new Sample(rows.isEmpty() ? keys : rows, failovers);
   }
 
   /** Other engines fail on a partitioning or a sort order whose column is gone. */

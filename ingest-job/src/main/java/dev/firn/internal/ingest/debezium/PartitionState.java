@@ -21,6 +21,7 @@ import java.util.Arrays;
  * @param greatest of all the positions so far
  * @param greatestOfRows the same, of the events that had a row
  * @param greatestOfDeletes the same, of the deletes
+ * @param newestColumns the greatest {@link Failovers#columnPosition} of the events that had a row
  * @param sentMillis when the event was sent. A repeat was first sent no later than the newest
  *     event, and gets its time
  * @param snapshot the last one
@@ -34,12 +35,13 @@ record PartitionState(
     long greatest,
     long greatestOfRows,
     long greatestOfDeletes,
+    long newestColumns,
     long sentMillis,
     SourceSnapshot snapshot,
     ResendDetector resends) {
   static final PartitionState START =
       new PartitionState(
-          -1, 0, -1, 0, 0, -1, -1, -1, 0, SourceSnapshot.NONE, ResendDetector.NOTHING);
+          -1, 0, -1, 0, 0, -1, -1, -1, -1, 0, SourceSnapshot.NONE, ResendDetector.NOTHING);
 
   /** {@code least} is where the snapshot has truncated the table in other partitions. */
   PartitionState afterSnapshotRow(
@@ -55,6 +57,7 @@ record PartitionState(
         place,
         place,
         greatestOfDeletes,
+        newestColumns,
         newSentMillis,
         of,
         resends);
@@ -78,6 +81,7 @@ record PartitionState(
         Math.max(greatest, place),
         event.after != null ? Math.max(greatestOfRows, place) : greatestOfRows,
         event.op == 'd' ? Math.max(greatestOfDeletes, place) : greatestOfDeletes,
+        newestColumns,
         next.isRepeat() ? sentMillis : event.sentMillis,
         snapshot,
         next);
@@ -91,10 +95,21 @@ record PartitionState(
   PartitionState beforeEarlierOffset(Envelope event) {
     PartitionState known = event.sentMillis > sentMillis ? this : START;
     // Changes on the floor are ordered by their offsets, so lower offsets need a higher floor.
-    return step > 0 && position == floor ? known.withFloor(greatest + 1) : known;
+    return step > 0 && position == floor ? known.with(greatest + 1, known.newestColumns) : known;
   }
 
-  private PartitionState withFloor(long newFloor) {
+  PartitionState withColumnsAt(long columnPosition) {
+    return with(floor, Math.max(newestColumns, columnPosition));
+  }
+
+  /**
+   * Whether its last change has a higher position than the log has reached, as after a failover.
+   */
+  boolean isAheadOfLog() {
+    return step > 0 && floor > resends.point();
+  }
+
+  private PartitionState with(long newFloor, long newNewestColumns) {
     return new PartitionState(
         offset,
         position,
@@ -104,6 +119,7 @@ record PartitionState(
         greatest,
         greatestOfRows,
         greatestOfDeletes,
+        newNewestColumns,
         sentMillis,
         snapshot,
         resends);
@@ -150,7 +166,8 @@ record PartitionState(
           resends.repeated(),
           resends.first(),
           resends.last(),
-          resends.run()
+          resends.run(),
+          newestColumns
         });
   }
 
@@ -166,6 +183,7 @@ record PartitionState(
           n[5],
           n[6],
           n[7],
+          n[21],
           n[8],
           new SourceSnapshot(n[9], n[10], n[11]),
           new ResendDetector(n[12], n[13], n[14], n[15], n[16], n[17], n[18], n[19], n[20]));

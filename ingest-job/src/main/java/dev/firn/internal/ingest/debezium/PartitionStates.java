@@ -30,6 +30,7 @@ final class PartitionStates {
   private final Map<Log, PartitionState> reported = new HashMap<>();
   private final Set<String> known = new HashSet<>();
   private @Nullable Truncation newestTruncation;
+  private Failovers failovers = Failovers.NONE;
 
   void recall(Map<String, String> properties) {
     properties.forEach(
@@ -40,6 +41,11 @@ final class PartitionStates {
           }
         });
     Truncation.in(new TableProperties(properties)).forEach(this::know);
+    failovers = Failovers.in(properties);
+  }
+
+  Failovers failovers() {
+    return failovers;
   }
 
   /** The state before a message, which has this event. */
@@ -80,7 +86,8 @@ final class PartitionStates {
         event,
         source,
         needsFingerprint ? Fingerprint.of(message, event) : Fingerprint.NONE,
-        floorOfTruncation(event, source));
+        Math.max(
+            floorOfTruncation(event, source), floorOfMovedKey(before, message, event, source)));
   }
 
   /**
@@ -161,9 +168,9 @@ final class PartitionStates {
     }
   }
 
-  /** The position of the newest row that is known to have been written. */
-  long greatestOfRows() {
-    return states().mapToLong(PartitionState::greatestOfRows).max().orElse(-1);
+  /** The {@link Failovers#columnPosition} of the newest row that is known to have been written. */
+  long newestColumns() {
+    return states().mapToLong(PartitionState::newestColumns).max().orElse(-1);
   }
 
   /**
@@ -196,6 +203,24 @@ final class PartitionStates {
           }
         });
     return properties;
+  }
+
+  /**
+   * A partition that is added after a failover has seen no position go back, but its keys have rows
+   * at the floors of the partitions that they came from.
+   */
+  private long floorOfMovedKey(
+      PartitionState before, Message message, Envelope event, SourcePosition source) {
+    boolean mayHaveMoved =
+        before.floor() == 0
+            && (event.op == 'u' || event.op == 'd')
+            && !message.isRetried()
+            && failovers.countUntil(source.timeMillis()) > 0
+            && !before.resends().isLeftBy(source)
+            && (newestTruncation == null || newestTruncation.timeMillis() < source.timeMillis());
+    return mayHaveMoved && states().anyMatch(PartitionState::isAheadOfLog)
+        ? states().mapToLong(PartitionState::greatest).max().orElseThrow() + 1
+        : 0;
   }
 
   /** What has happened since a truncation must stay, even if its position is lower. */

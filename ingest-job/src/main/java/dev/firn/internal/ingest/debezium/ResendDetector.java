@@ -35,6 +35,11 @@ record ResendDetector(
     return repeated >= 0;
   }
 
+  /** How far the log has been read. */
+  long point() {
+    return Math.max(major, minor);
+  }
+
   /** Whether the database has started on another log, as after a restore or a failover. */
   boolean isLeftBy(SourcePosition source) {
     return source.isOrdered() && compare(source) < 0 && isOlderThan(source);
@@ -47,13 +52,13 @@ record ResendDetector(
 
   /** Whether an event that was sent earlier is from a log that the database has left since. */
   boolean isOnNewerLogThan(SourcePosition earlier) {
-    return earlier.point() > Math.max(major, minor) && earlier.timeMillis() < timeMillis;
+    return earlier.point() > point() && earlier.timeMillis() < timeMillis;
   }
 
   /** Whether a snapshot is older than a change that has come already, and so is sent again. */
   boolean hasPassed(SourcePosition snapshot) {
     return snapshot.isOrdered()
-        && snapshot.point() <= Math.max(major, minor)
+        && snapshot.point() <= point()
         && snapshot.timeMillis() < timeMillis;
   }
 

@@ -76,6 +76,10 @@ final class TableMirror {
     SourcePosition source = SourcePosition.of(event);
     PartitionState before = partitions.before(message, event);
     PartitionState state = partitions.after(before, message, event, source, !hasKey);
+    Failovers failovers = partitions.failovers().after(before, event, source);
+    if (!failovers.equals(partitions.failovers()) && !mappings.isFitted(message)) {
+      throw new FirnException("It shows a failover that the table has not recorded");
+    }
     Changes.Stored stored = Changes.Stored.NO_ROW;
     if (!state.mustDrop(event, source)) {
       if (event.op == 't') {
@@ -83,7 +87,11 @@ final class TableMirror {
             message.log(),
             truncation(table, state.position(), state.step(), source.timeMillis(), null));
       } else {
-        prepareRow(decoding, message, event, source, state.position(), table);
+        long columnPosition = failovers.columnPosition(state, event, source);
+        prepareRow(decoding, message, event, source, columnPosition, table);
+        if (event.op != 'd') {
+          state = state.withColumnsAt(columnPosition);
+        }
         pending.sentMillis = state.sentMillis();
         boolean isFull =
             hasKey

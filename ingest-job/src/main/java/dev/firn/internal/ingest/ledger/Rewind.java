@@ -1,14 +1,14 @@
 package dev.firn.internal.ingest.ledger;
 
 import dev.firn.internal.data.upsert.MirrorState;
-import dev.firn.internal.table.commit.Attempt;
-import java.io.IOException;
 import dev.firn.internal.ingest.message.Log;
 import dev.firn.internal.ingest.message.Position;
 import dev.firn.internal.ingest.message.Refusal;
+import dev.firn.internal.table.commit.Attempt;
 import dev.firn.internal.table.metadata.History;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -251,7 +251,8 @@ public record StartupCheck(
           repair.ifPresent(done -> done.requireNewest(attempt.base()));
           Rollbacks.recordSinceLastSink(attempt, SnapshotRef.MAIN);
           alongside.prepare(attempt);
-          SnapshotStamp stamp = SnapshotStamp.of(MirrorState.addEmptySnapshot(attempt, summary, topics));
+          SnapshotStamp stamp =
+              SnapshotStamp.of(MirrorState.addEmptySnapshot(attempt, summary, topics));
           record(attempt, tables, new Offsets(stamp, run, positions, pattern));
           // The repair has dealt with the replay's part of the rollback too.
           ofReplay.ifPresent(

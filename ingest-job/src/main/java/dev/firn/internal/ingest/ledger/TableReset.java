@@ -139,7 +139,8 @@ record TableReset(StartupCheck flags, TableMismatch mismatch, boolean replays) {
         attempt -> {
           attempt.add(next.toUpdate(job));
           if (isRolledBack) {
-            new Rewind(ownTables(), attempt.base().history(), offsets.orElseThrow()).moveMirrorState(attempt, replays);
+            new Rewind(ownTables(), attempt.base().history(), offsets.orElseThrow())
+                .moveMirrorState(attempt, replays);
           }
         });
     table.release();

@@ -146,9 +146,14 @@ final class ChangedTable implements AutoCloseable, Decoder.Outcomes {
   ChangedTable rollBackTo(int commit, boolean replays) throws IOException {
     ApacheIceberg.load(path).manageSnapshots().rollbackTo(snapshotOf(commit)).commit();
     CommitLoop.commit(
-        address.find().orElseThrow(), attempt -> {
- if (replays) { MirrorState.acceptReplay(attempt); } else { MirrorState.acceptSkip(attempt, List.of()); }
-});
+        address.find().orElseThrow(),
+        attempt -> {
+          if (replays) {
+            MirrorState.acceptReplay(attempt);
+          } else {
+            MirrorState.acceptSkip(attempt, List.of());
+          }
+        });
     return restart();
   }
 

@@ -309,6 +309,25 @@ class MirrorTest extends WithChangedTable {
                 : List.of("{id=1}", "{id=2}", "{id=6, b=7}"));
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theEventsBeforeARenameAreReadAgainAfterTheUserHasRenamedTheColumn(boolean inOneCommit)
+      throws IOException {
+    String typed =
+        "{'schema':{'type':'struct','fields':[{'field':'after','type':'struct','optional':true,'fields':["
+            + "{'field':'id','type':'int64'},{'field':'%s','type':'int64','optional':true}]}]},'payload':%s}";
+    open("--debezium").send(0, key(1), typed.formatted("a", event('c', 10, "{'id':1,'a':5}")));
+    ApacheIceberg.load(table.commit().path).updateSchema().renameColumn("a", "b").commit();
+
+    table.restart().send(0, key(2), typed.formatted("a", event('c', 20, "{'id':2,'a':6}")));
+    if (!inOneCommit) {
+      table.commit();
+    }
+    table.send(0, key(3), typed.formatted("b", event('c', 30, "{'id':3,'b':7}")));
+
+    assertThat(table.commit().texts()).containsExactly("{id=1, b=5}", "{id=2, b=6}", "{id=3, b=7}");
+  }
+
   @Test
   void aColumnWhoseNameChangesOnlyInCaseKeepsItsValues() throws IOException {
     open("--debezium").send(0, key(1), event('c', 10, "{'id':1,'Total':5}")).commit();

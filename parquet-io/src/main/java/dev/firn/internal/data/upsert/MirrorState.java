@@ -1,9 +1,5 @@
 package dev.firn.internal.data.upsert;
 
-import dev.firn.internal.table.manifest.ManifestLists;
-import dev.firn.internal.table.config.TableProperties;
-import dev.firn.internal.table.commit.FileChanges;
-import java.util.LinkedHashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,7 +7,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.FirnException;
 import dev.firn.internal.table.catalog.Update;
 import dev.firn.internal.table.commit.Attempt;
+import dev.firn.internal.table.commit.FileChanges;
+import dev.firn.internal.table.config.TableProperties;
 import dev.firn.internal.table.json.Json;
+import dev.firn.internal.table.manifest.ManifestLists;
 import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.SnapshotRef;
 import dev.firn.internal.table.metadata.TableMetadata;
@@ -22,6 +21,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Base64;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,8 +48,9 @@ public final class MirrorState {
   private MirrorState() {}
 
   /**
-   * Adds a snapshot that only moves a job's offsets in these topics. It has no copy unless the table
-   * mirrors one of them, since another job may commit while a rollback has left the state outdated.
+   * Adds a snapshot that only moves a job's offsets in these topics. It has no copy unless the
+   * table mirrors one of them, since another job may commit while a rollback has left the state
+   * outdated.
    */
   public static Snapshot addEmptySnapshot(
       Attempt attempt, Map<String, String> summary, List<String> topics) throws IOException {
@@ -231,13 +232,17 @@ public final class MirrorState {
 
   private static Map<String, String> decode(String encoded, Snapshot snapshot) {
     try (InputStream in =
-        new GZIPInputStream(
-            new ByteArrayInputStream(Base64.getDecoder().decode(encoded)))) {
+        new GZIPInputStream(new ByteArrayInputStream(Base64.getDecoder().decode(encoded)))) {
       JsonNode node = Json.parse(new String(in.readAllBytes(), UTF_8));
       return Json.map(node, "properties", JsonNode::asText);
     } catch (IOException | IllegalArgumentException | FirnException e) {
       throw new FirnException(
-          "'" + STATE + "' in the manifest list of snapshot " + snapshot.snapshotId() + " is damaged", e);
+          "'"
+              + STATE
+              + "' in the manifest list of snapshot "
+              + snapshot.snapshotId()
+              + " is damaged",
+          e);
     }
   }
 }

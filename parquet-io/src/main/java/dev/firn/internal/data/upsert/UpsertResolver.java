@@ -60,14 +60,16 @@ public final class UpsertResolver implements Closeable {
     boolean upserts = !written.deleteFiles().isEmpty() || waiting.areIn(attempt.result());
     if (!upserts && truncations.isEmpty() && ResentRows.fieldIds(attempt.result()).isEmpty()) {
       FileChanges appended = FileChanges.append(written.dataFiles());
-      return new Published(MirrorState.addChanges(attempt, branch, appended, summary, false), appended);
+      return new Published(
+          MirrorState.addChanges(attempt, branch, appended, summary, false), appended);
     }
     try {
       FileChanges changes =
           upserts
               ? resolve(attempt, storage, flushes, truncations)
               : append(attempt, storage, written.dataFiles(), truncations);
-      Snapshot snapshot = MirrorState.addChanges(attempt, branch, changes, summary, upserts && waiting.areLeft());
+      Snapshot snapshot =
+          MirrorState.addChanges(attempt, branch, changes, summary, upserts && waiting.areLeft());
       if (upserts) {
         tombstones.record(attempt, snapshot);
         retracted.record(attempt, snapshot);

@@ -143,7 +143,10 @@ public final class Attempt {
    * and unlike its summary they are not repeated in each metadata file.
    */
   public Snapshot addSnapshot(
-      String branch, FileChanges changes, Map<String, String> extraSummary, Map<String, String> listHeader)
+      String branch,
+      FileChanges changes,
+      Map<String, String> extraSummary,
+      Map<String, String> listHeader)
       throws IOException {
     SnapshotRef ref = result.history().refs().get(branch);
     if (ref != null && !ref.isBranch()) {

@@ -51,7 +51,9 @@ final class SnapshotWriter {
     sequenceNumber = base.history().nextSequenceNumber();
   }
 
-  Snapshot write(Optional<Snapshot> parent, Map<String, String> extraSummary, Map<String, String> listHeader) throws IOException {
+  Snapshot write(
+      Optional<Snapshot> parent, Map<String, String> extraSummary, Map<String, String> listHeader)
+      throws IOException {
     List<ManifestFile> manifests = manifests(own.live(storage, parent));
     Snapshot.RowIds rowIds = assignRowIds(manifests);
     Snapshot snapshot =

@@ -136,7 +136,10 @@ public final class ManifestLists {
   }
 
   public static void write(
-      Storage storage, Snapshot snapshot, List<ManifestFile> manifests, Map<String, String> extraHeader)
+      Storage storage,
+      Snapshot snapshot,
+      List<ManifestFile> manifests,
+      Map<String, String> extraHeader)
       throws IOException {
     Snapshot.RowIds rowIds = snapshot.rowIds();
     Map<String, String> header = new HashMap<>(extraHeader);
