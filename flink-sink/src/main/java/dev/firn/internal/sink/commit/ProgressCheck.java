@@ -74,13 +74,15 @@ final class ProgressCheck {
    * would notice at its next commit that its snapshot is gone. One that has ended cannot, so the
    * sink that replaced it fails instead.
    */
-  static void checkNoneReplaced(TableMetadata base, TableMetadata after, String branch) {
+  static void checkNoneReplaced(TableMetadata base, TableMetadata after, SinkId own) {
+    String branch = own.branch();
     if (base.history().head(branch).isPresent()) {
       return;
     }
     for (SinkId other : SinkProgress.sinks(after)) {
       SnapshotStamp stamp = SinkProgress.read(after, other).orElseThrow().stamp();
       if (other.branch().equals(branch)
+          && !other.equals(own)
           && SinkProgress.read(base, other).isEmpty()
           && !SinkRegistry.contains(after, other)
           && !followsOwnSnapshot(stamp, base, after)

@@ -339,7 +339,7 @@ final class TableCommitter implements Closeable {
           resolver.committed(table.storageForCommits(), after);
           TableMetadata before = requireNonNull(base.getAndSet(null));
           if (!published.isEmpty()) {
-            ProgressCheck.checkNoneReplaced(before, after, settings.branch());
+            ProgressCheck.checkNoneReplaced(before, after, registration.sink());
           }
           onSuccess.accept(after);
         });

@@ -20,6 +20,7 @@ import dev.firn.internal.table.catalog.TableName;
 import dev.firn.internal.table.catalog.Update;
 import dev.firn.internal.table.catalog.directory.DirectoryCatalog;
 import dev.firn.internal.table.commit.CommitLoop;
+import dev.firn.internal.table.commit.FileChanges;
 import dev.firn.internal.table.config.TableProperties;
 import dev.firn.internal.table.evolution.Refs;
 import dev.firn.internal.table.load.Table;
@@ -778,13 +779,37 @@ class TableCommitterTest {
   @Test
   void aRollbackToAFirstSnapshotIsNotTakenForItsReplacingAnother() throws IOException {
     TableMetadata empty = address.open().metadata();
-    commit(startFresh(), 1, 1);
+    CommitterState own = fresh("own");
+    commit(start(own), 1, 1);
     long first = ApacheIceberg.load(path).currentSnapshot().snapshotId();
     runWithoutCheckpoints("batch");
     ApacheIceberg.load(path).manageSnapshots().rollbackTo(first).commit();
 
-    assertThatCode(() -> ProgressCheck.checkNoneReplaced(empty, address.open().metadata(), "main"))
+    assertThatCode(
+            () -> ProgressCheck.checkNoneReplaced(empty, address.open().metadata(), own.sink()))
         .doesNotThrowAnyException();
+  }
+
+  @Test
+  void anEndedSinkWhoseFirstSnapshotIsRolledBackDoesNotAccuseItself() throws IOException {
+    CommitLoop.commit(
+        address.open(),
+        attempt -> attempt.addSnapshot("audit", FileChanges.append(List.of()), Map.of()));
+    TableMetadata withoutMain = address.open().metadata();
+    runWithoutCheckpoints("own");
+    long audit = withoutMain.history().head("audit").orElseThrow().snapshotId();
+    ApacheIceberg.load(path).manageSnapshots().setCurrentSnapshot(audit).commit();
+
+    assertThatCode(
+            () ->
+                ProgressCheck.checkNoneReplaced(
+                    withoutMain, address.open().metadata(), fresh("own").sink()))
+        .doesNotThrowAnyException();
+    assertThatThrownBy(
+            () ->
+                ProgressCheck.checkNoneReplaced(
+                    withoutMain, address.open().metadata(), fresh("other").sink()))
+        .hasMessageContaining("replaced those that sink own");
   }
 
   @Test
