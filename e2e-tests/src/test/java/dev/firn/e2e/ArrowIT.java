@@ -371,6 +371,8 @@ class ArrowIT {
             "FIRN",
                 System.getProperty(
                     "firn.command", SharedData.projectRoot().resolve("bin/firn").toString()));
+    // In a checkout with newer sources, the launcher first builds the command, and says so.
+    Programs.run(directory, environment, "bash", "-c", "\"$FIRN\" --version").successfulOutput();
 
     Programs.Result result =
         Programs.run(
