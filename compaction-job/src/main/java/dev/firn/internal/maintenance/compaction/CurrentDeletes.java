@@ -64,7 +64,7 @@ public final class CurrentDeletes {
     try {
       return filter.deleted(task.byPositionAlone(), Slice.WHOLE);
     } catch (FirnException e) {
-      // To the commit loop, a missing file may mean that the base has expired.
+      // Unwrapped, so that callers can tell a delete file that has expired.
       throw ReadFailure.missingFile(e).orElseThrow(() -> e);
     }
   }

@@ -4,11 +4,7 @@ import dev.firn.internal.data.delete.DeletionVector;
 import dev.firn.internal.data.delete.PositionDeleteFile;
 import dev.firn.internal.data.delete.Positions;
 import dev.firn.internal.data.read.Rows;
-import dev.firn.internal.data.vector.BoxedValues;
-import dev.firn.internal.data.vector.StructVector;
 import dev.firn.internal.data.write.DataFileNames;
-import dev.firn.internal.data.write.PartitionedWriter;
-import dev.firn.internal.data.write.WriteTarget;
 import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.table.manifest.DataFile;
 import dev.firn.internal.table.manifest.DeleteFile;
@@ -103,17 +99,8 @@ final class AppendModel extends Model {
 
   private DataFile write(LongStream ids, int day, String ownerId, long checkpointId)
       throws IOException {
-    StructVector batch = new StructVector(SCHEMA.fields());
-    ids.forEach(id -> BoxedValues.append(batch, SCHEMA.struct(), List.of(id, day)));
-    try (PartitionedWriter writer =
-        new PartitionedWriter(
-            store,
-            WriteTarget.of(table(), Map.of()),
-            () -> DataFileNames.next(table().uuid(), ownerId, checkpointId),
-            RESOURCES)) {
-      writer.write(batch);
-      return writer.flush().get(0);
-    }
+    List<List<?>> rows = ids.<List<?>>mapToObj(id -> List.of(id, day)).toList();
+    return writePlain(rows, ownerId, checkpointId).dataFiles().get(0);
   }
 
   void rewritten(List<FileTask> inputs, List<DataFile> outputs) {

@@ -13,7 +13,6 @@ import dev.firn.internal.data.vector.BytesVector;
 import dev.firn.internal.data.vector.IntVector;
 import dev.firn.internal.data.vector.StructVector;
 import dev.firn.internal.data.write.DataFileNames;
-import dev.firn.internal.data.write.PartitionedWriter;
 import dev.firn.internal.data.write.WriteTarget;
 import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.table.expression.Expression;
@@ -122,22 +121,6 @@ final class ChangeModel extends Model {
     return rule == Rule.NO_KEY
         ? writePlain(rows, STATEMENT, 0)
         : writeChanges(rows.stream().map(row -> new KeyChange(false, row)).toList(), STATEMENT, 0);
-  }
-
-  /** Data files alone, whether or not the table has a key. */
-  WrittenFiles writePlain(List<List<?>> rows, String ownerId, long checkpointId)
-      throws IOException {
-    StructVector batch = new StructVector(COLUMNS.fields());
-    rows.forEach(row -> BoxedValues.append(batch, COLUMNS, row));
-    try (PartitionedWriter writer =
-        new PartitionedWriter(
-            store,
-            WriteTarget.of(table(), Map.of()),
-            () -> DataFileNames.next(table().uuid(), ownerId, checkpointId),
-            RESOURCES)) {
-      writer.write(batch);
-      return new WrittenFiles(writer.flush(), List.of());
-    }
   }
 
   private WrittenFiles writeChanges(List<KeyChange> changes, String ownerId, long checkpointId)

@@ -1,6 +1,11 @@
 package dev.firn.internal.sink.commit;
 
+import dev.firn.internal.data.vector.BoxedValues;
+import dev.firn.internal.data.vector.StructVector;
+import dev.firn.internal.data.write.DataFileNames;
+import dev.firn.internal.data.write.PartitionedWriter;
 import dev.firn.internal.data.write.WriteResources;
+import dev.firn.internal.data.write.WriteTarget;
 import dev.firn.internal.data.write.WrittenFiles;
 import dev.firn.internal.table.manifest.ManifestEntry;
 import dev.firn.internal.table.manifest.ManifestFile;
@@ -11,6 +16,7 @@ import dev.firn.internal.table.metadata.Snapshot;
 import dev.firn.internal.table.metadata.TableMetadata;
 import dev.firn.internal.table.metadata.TableMetadataJson;
 import dev.firn.internal.table.progress.SinkRegistry;
+import dev.firn.internal.table.schema.StructType;
 import dev.firn.internal.table.storage.Locations;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -123,6 +129,23 @@ abstract class Model {
 
   /** Puts a job's files into the store. */
   abstract WrittenFiles write(Rows rows, String ownerId, long checkpointId) throws IOException;
+
+  /** Data files alone, whether or not the table has a key. */
+  WrittenFiles writePlain(List<List<?>> rows, String ownerId, long checkpointId)
+      throws IOException {
+    StructType columns = table.schema().struct();
+    StructVector batch = new StructVector(columns.fields());
+    rows.forEach(row -> BoxedValues.append(batch, columns, row));
+    try (PartitionedWriter writer =
+        new PartitionedWriter(
+            store,
+            WriteTarget.of(table, Map.of()),
+            () -> DataFileNames.next(table.uuid(), ownerId, checkpointId),
+            RESOURCES)) {
+      writer.write(batch);
+      return new WrittenFiles(writer.flush(), List.of());
+    }
+  }
 
   /** Judges the rows of a version, which directly follows the one before. */
   abstract void checkVersion() throws IOException;

@@ -257,6 +257,17 @@ class RowDeltaTest {
         .orElseThrow();
   }
 
+  /** Of the rows whose value is 99. */
+  private Statement overwriteOf99() throws IOException {
+    return Statement.of(
+        Statement.Kind.OVERWRITE,
+        table.refresh(),
+        SnapshotRef.MAIN,
+        dev.firn.internal.table.expression.Predicate.of(2, Operator.IN, 99L),
+        List.of(),
+        Map.of());
+  }
+
   private void assertRows(long... values) {
     assertThat(stored()).containsExactlyInAnyOrderElementsOf(rows(values));
   }
@@ -402,14 +413,7 @@ class RowDeltaTest {
     create(true, "format-version", "2");
     upsert(rows(1, 10, 2, 10));
     upsert(rows(3, 10, 4, 10));
-    Statement overwrite =
-        Statement.of(
-            Statement.Kind.OVERWRITE,
-            table.refresh(),
-            SnapshotRef.MAIN,
-            dev.firn.internal.table.expression.Predicate.of(2, Operator.IN, 99L),
-            List.of(),
-            Map.of());
+    Statement overwrite = overwriteOf99();
     StatementOutput output = StatementOutput.of(new WrittenFiles(write(rows(1, 99)), List.of()));
     upsert(rows(2, -1, 3, -1));
     Table overtaken =
@@ -453,14 +457,7 @@ class RowDeltaTest {
   void anOverwriteLandsThoughTheSnapshotThatItFirstSearchesExpires() throws Exception {
     create(false);
     append(1, 99, 2, 10);
-    Statement overwrite =
-        Statement.of(
-            Statement.Kind.OVERWRITE,
-            table.refresh(),
-            SnapshotRef.MAIN,
-            dev.firn.internal.table.expression.Predicate.of(2, Operator.IN, 99L),
-            List.of(),
-            Map.of());
+    Statement overwrite = overwriteOf99();
     StatementOutput output = StatementOutput.of(new WrittenFiles(write(rows(3, 99)), List.of()));
     String searched = table.metadata().history().current().orElseThrow().manifestList();
     Storage overtaken =

@@ -287,12 +287,12 @@ public record TableProperties(Map<String, String> asMap) implements Serializable
     return property.find(asMap);
   }
 
-  /** These properties, with others laid over them. */
   /** Whether Nessie served the table. It marks every version with the id of its own commit. */
   public boolean isFromNessie() {
     return get("nessie.commit.id").isPresent();
   }
 
+  /** These properties, with others laid over them. */
   public TableProperties with(Map<String, String> overrides) {
     Map<String, String> merged = new HashMap<>(asMap);
     merged.putAll(overrides);
