@@ -104,7 +104,12 @@ class ProceduresTest extends LakeTest {
                 "INSERT INTO t SELECT * FROM input /*+ OPTIONS('streaming' = 'true', 'consumer-id' = 'copy') */")
             .getJobClient()
             .orElseThrow();
-    await().until(() -> iceberg("t").properties().containsKey("firn.complete-up-to"));
+    // A checkpoint may fall between the two rows, so the first watermark is not enough.
+    await()
+        .until(
+            () ->
+                sql.query("SELECT event_time_watermark FROM `t$sinks`")
+                    .contains("2026-03-01T08:30:00Z"));
     new RunningJob(SharedCluster.miniCluster(), job.getJobID()).cancel();
 
     assertThat(
